@@ -1,0 +1,40 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+REPO ?= .
+ARGS ?= --seat rules --range HEAD~1..HEAD
+
+.PHONY: run demo test lint test-real lock
+
+run: $(VENV)/.run ## Gate the last commit of REPO with the built-in rules
+	@cd "$(REPO)" && "$(abspath $(BIN))/council" gate $(ARGS)
+
+demo: $(VENV)/.run ## A tour with scripted seats
+	@$(BIN)/council demo
+
+test: lint ## Every check that needs no outside program
+	$(BIN)/pytest -q -n auto
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
+	$(BIN)/lint-imports
+
+test-real: $(VENV)/.dev ## The vendors' CLIs, a model server and the Action, installed into .real/
+	$(BIN)/pytest -q -m real tests/real
+
+lock: ## Pin the dependencies again; needs uv
+	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements.lock
+	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml --extra dev -c requirements.lock -o requirements-dev.lock
+
+$(VENV)/.run: pyproject.toml requirements.lock
+	@echo "Setting up $(VENV) (about a minute, once)" >&2
+	@$(PYTHON) -m venv $(VENV)
+	@$(BIN)/python -m pip install -q --disable-pip-version-check -r requirements.lock -e .
+	@touch $@
+
+$(VENV)/.dev: $(VENV)/.run requirements-dev.lock
+	$(BIN)/python -m pip install -q --disable-pip-version-check -r requirements-dev.lock
+	@touch $@

@@ -1,0 +1,1 @@
+"""Frozen types and events. No I/O."""

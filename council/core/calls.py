@@ -1,0 +1,85 @@
+"""The seam between the supervisor and a driver. A driver only carries; it never judges."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from msgspec import Struct
+
+from council.core.seat import Seat
+from council.core.subject import Tree
+
+Reason = Literal[
+    "not_installed",
+    "auth",
+    "quota",
+    "rate_limited",
+    "unreachable",
+    "server_error",
+    "crashed",
+    "usage_text",
+    "empty",
+    "truncated",
+    "refused",
+    "malformed",
+    "unread",
+    "incomplete",
+    "prompt_too_large",
+    "wrote_to_tree",
+]
+
+MAX_OUTPUT_BYTES = 32 * 2**20  # an attempt that sends more is stopped as `truncated`
+
+
+class Call(Struct, frozen=True, kw_only=True):
+    seat: Seat
+    prompt: str
+    schema: Mapping[str, Any]  # JSON Schema of the answer, in the subset that every vendor takes
+    tree: Tree | None = None  # set only when the seat runs unbounded, or is an analyzer
+    files: tuple[str, ...] = ()  # the changed files that exist in `tree`
+
+
+class Usage(Struct, frozen=True, kw_only=True):
+    input_tokens: int = 0  # all of them, the two cache figures included
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    output_tokens: int = 0  # thinking included
+    cost_usd: float | None = None  # the seat's own figure
+    model: str | None = None
+
+
+class Fault(Struct, frozen=True):
+    """The far end said that it failed, or could not be reached."""
+
+    reason: Reason | None  # None: only the message can tell, and the verifier names it
+    message: str
+    retry_after: float | None = None
+    permanent: bool = False  # asking again cannot help, whatever the reason: an HTTP 400, say
+
+
+class Reply(Struct, kw_only=True):
+    """What came back. The driver fills it in place, so that it holds what arrived even when cancelled."""
+
+    text: str = ""  # the answer, decoded from its stream
+    ended: bool = False  # the stream reached its terminal event; for plain text, the process exited
+    stop_reason: str | None = None  # the vendor's own word; None for plain text and SARIF
+    exit_code: int | None = None
+    stderr: str = ""  # its tail
+    usage: Usage | None = None
+    fault: Fault | None = None
+
+
+class Tap(Protocol):
+    """Where a driver reports as it goes."""
+
+    def output(self, data: bytes, *, stderr: bool = False) -> None:
+        """Raw output, for the transcript and the byte count."""
+
+    def activity(self, text: str) -> None:
+        """A few words on what the seat is doing, such as "reading app.py"."""
+
+    def spawned(self, pid: int, started: float, token: str) -> None:
+        """A child process, so that a later run can end it if this one is killed."""
+
+    def scratch(self, folder: Path) -> None:
+        """A scratch folder, so that a later run can remove it if this one is killed."""

@@ -1,0 +1,59 @@
+"""What seats claim."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Severity = Literal["P0", "P1", "P2", "P3"]
+
+
+def reaches(severity: Severity, level: Severity) -> bool:
+    """Whether `severity` is `level` or worse."""
+    return severity <= level
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    """One seat's claim of one defect."""
+
+    seat: str = ""
+    severity: Severity
+    title: str
+    detail: str = ""
+    path: str | None = None
+    line: int | None = None
+    quote: str | None = None
+    fix: str | None = None
+    quote_found: bool | None = None
+    rule: str | None = None  # the analyzer's rule id; set on every finding of a tool seat, and no other
+    answer: str = ""  # the answer it came in: two findings of one answer are never one concern
+    diff_sha: str = ""  # the diff it was raised on
+
+
+class Earlier(Struct, frozen=True):
+    """A seat's word on a concern from an earlier round."""
+
+    id: str
+    state: Literal["open", "fixed", "withdrawn"]
+    reason: str = ""
+
+
+class Ruling(Struct, frozen=True):
+    id: str
+    ruling: Literal["upheld", "advisory", "dismissed", "fixed"]
+    reason: str = ""
+    path: str | None = None
+    quote: str | None = None
+
+
+class Skipped(Struct, frozen=True):
+    """A changed file that was not looked at, and why."""
+
+    path: str
+    reason: str
+
+
+class Scan(Struct, frozen=True):
+    """What a tool seat made of a change."""
+
+    findings: tuple[Finding, ...] = ()
+    unchecked: tuple[Skipped, ...] = ()  # no rule covers the language, or the file does not parse

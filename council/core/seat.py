@@ -1,0 +1,75 @@
+"""A seat's resolved settings. The field names are the keys of a `[seats.NAME]` table."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from council.core.findings import Severity
+
+Scope = Literal["bounded", "unbounded"]
+Role = Literal["review", "adjudicate"]
+SeatKind = Literal["anthropic", "openai", "google", "command", "rules"]
+Output = Literal["text", "sarif", "codex", "claude", "gemini", "grok", "opencode", "agy"]
+
+Count = Annotated[int, Meta(ge=0)]
+Positive = Annotated[int, Meta(ge=1)]
+Amount = Annotated[float, Meta(ge=0)]
+
+
+class Prices(Struct, frozen=True, forbid_unknown_fields=True):
+    """US dollars for a million tokens."""
+
+    input: Amount
+    output: Amount
+    cached_input: Amount | None = None
+
+
+class Args(Struct, frozen=True, forbid_unknown_fields=True):
+    """Arguments that follow `command` in one scope, or when `model` or `effort` is set."""
+
+    bounded: tuple[str, ...] = ()
+    unbounded: tuple[str, ...] = ()
+    model: tuple[str, ...] = ()
+    effort: tuple[str, ...] = ()
+
+
+class Seat(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    name: str
+    kind: SeatKind
+    preset: str | None = None
+    vendor: str | None = None
+    scope: Scope = "bounded"
+    model: str | None = None
+    effort: str | None = None
+    required: bool = True
+    fallback: tuple[str, ...] = ()
+    timeout: Amount = 3600
+    retries: Count = 2
+    min_bytes: Count = 1
+    max_prompt_bytes: Positive = 400_000
+    max_parallel: Positive | None = None
+    prices: Prices | None = None
+
+    # API seats
+    base_url: str | None = None
+    api: Literal["responses", "chat"] | None = None
+    api_key_env: str | None = None
+    max_output_tokens: Positive | None = None
+    max_turns: Positive = 30
+    structured_output: bool = True
+
+    # Command seats
+    command: tuple[str, ...] = ()
+    args: Args = Args()
+    output: Output = "text"
+    env: tuple[str, ...] = ()
+    set_env: dict[str, str] = {}
+
+    # The rules seat
+    rules: dict[str, Severity | Literal["off"]] = {}
+    rule_files: tuple[str, ...] = ()
+    rule_texts: dict[str, str] = {}  # `rule_files` as read from the policy's source; not a config key
+
+    @property
+    def is_tool(self) -> bool:
+        return self.kind == "rules" or self.output == "sarif"

@@ -1,0 +1,150 @@
+"""The verdict. These fields are the public JSON."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from council.core.calls import Reason
+from council.core.findings import Earlier, Finding, Ruling, Severity, Skipped
+from council.core.seat import Role, Scope
+from council.core.subject import Kind, Pin
+
+Word = Literal["PASS", "FAIL", "INCONCLUSIVE", "STALE"]
+SeatState = Literal["reviewed", "dead", "timed_out", "cancelled"]
+ConcernState = Literal["blocking", "disputed", "advisory", "dismissed", "fixed", "waived"]
+Change = Literal["new", "still_open", "come_back", "closed", "unchanged"]
+Basis = Literal[
+    "severity",  # it is below `block_on`
+    "unanimous",
+    "no_adjudicator",
+    "contested",  # the seats disagree, so it goes to the adjudicator
+    "unconfirmed",  # those that finished close it, but a required seat did not finish
+    "carried",  # no seat closed it
+    "answered",  # the seats closed it
+    "ruling",
+    "waiver",
+    "policy",  # the change breaks the policy file
+]
+
+EXIT_CODES: dict[Word, int] = {"PASS": 0, "FAIL": 1, "INCONCLUSIVE": 3, "STALE": 4}
+
+
+class Receipt(Struct, frozen=True, kw_only=True):
+    """How one seat fared."""
+
+    name: str
+    role: Role = "review"
+    scope: Scope = "bounded"
+    state: SeatState
+    reason: Reason | None = None
+    exit_code: int | None = None
+    bytes: int = 0
+    seconds: float = 0.0
+    attempts: int = 0
+    reused: bool = False
+    cost_usd: float | None = None
+    transcript: str | None = None
+    evidence: str | None = None
+    tool: bool = False
+    required: bool = True
+    model: str | None = None
+    parts: int = 1
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    head: str | None = None  # the head that it reviewed; after a rebase, not the verdict's
+    fallback: str | None = None  # the seat that sat in for it
+    summary: str | None = None
+
+
+class Waiver(Struct, frozen=True):
+    by: str
+    at: str
+    reason: str
+
+
+class Appeal(Struct, frozen=True):
+    by: str
+    at: str
+    reason: str
+    diff_sha: str
+
+
+class SeatAnswer(Struct, frozen=True):
+    seat: str
+    answer: Earlier
+
+
+class Concern(Struct, frozen=True, kw_only=True):
+    """The findings that describe one defect."""
+
+    id: str
+    severity: Severity
+    title: str
+    path: str | None = None
+    line: int | None = None
+    seats: tuple[str, ...] = ()
+    state: ConcernState
+    ruling: Ruling | None = None
+    waiver: Waiver | None = None
+    findings: tuple[Finding, ...] = ()
+    basis: Basis = "severity"
+    appeal: Appeal | None = None
+    answers: tuple[SeatAnswer, ...] = ()  # what the seats said of it this round
+    code: str | None = None  # the numbered lines around it
+    change: Change = "new"  # since the last round
+    rounds_open: int = 0  # how many rounds running it has been open
+    first_diff_sha: str = ""
+    ruled_diff_sha: str | None = None
+    ruled_by: str | None = None  # a digest of the adjudicator's settings
+    file_sha: str | None = None  # its file's content when it was last judged
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in ("blocking", "disputed")
+
+
+class Step(Struct, frozen=True):
+    """One way toward green."""
+
+    why: str
+    command: str | None = None
+
+
+class Verdict(Struct, frozen=True, kw_only=True):
+    schema: Literal[1] = 1
+    run: str | None
+    verdict: Word
+    reasons: tuple[str, ...] = ()
+    diff_sha: str
+    policy_sha: str
+    head: str | None = None
+    base: str | None = None
+    lane: str | None = None
+    round: int = 1
+    seats: tuple[Receipt, ...] = ()
+    concerns: tuple[Concern, ...] = ()
+    not_reviewed: tuple[Skipped, ...] = ()
+    kind: Kind = "branch"
+    subject: str = ""
+    at: str = ""
+    official: bool = True  # False when `--seat`, `--adjudicator` or `--config` overrode the policy
+    pattern_checks_only: bool = False
+    unchecked: tuple[Skipped, ...] = ()  # with no model seat: the files that no rule covers
+    cost_usd: float | None = None  # what this run spent on the seats that could be priced
+    notes: tuple[str, ...] = ()
+    next_steps: tuple[Step, ...] = ()
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES[self.verdict]
+
+    @property
+    def pin(self) -> Pin:
+        return Pin(
+            kind=self.kind,
+            label=self.subject,
+            diff_sha=self.diff_sha,
+            head=self.head,
+            base=self.base,
+            lane=self.lane,
+        )

@@ -1,0 +1,1 @@
+"""Reaching a seat: a prompt goes in, and what came back comes out."""

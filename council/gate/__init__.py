@@ -1,0 +1,1 @@
+"""The pipeline, from a pinned diff to a recorded verdict."""

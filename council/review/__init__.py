@@ -1,0 +1,1 @@
+"""Judging text. Pure: no I/O and no clock."""

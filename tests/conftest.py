@@ -1,0 +1,33 @@
+import os
+import tempfile
+from unittest import mock
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.sandbox import Repo, bare_environment
+
+settings.register_profile(
+    "council", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("council")
+
+
+@pytest.fixture(autouse=True)
+def sandbox(tmp_path, monkeypatch):
+    """Every test runs in a scratch HOME and a bare environment, and must leave no scratch file."""
+    env = bare_environment(tmp_path)
+    monkeypatch.setattr(tempfile, "tempdir", env["TMPDIR"])
+    monkeypatch.chdir(tmp_path)
+    with mock.patch.dict(os.environ, env, clear=True):
+        yield tmp_path
+        monkeypatch.undo()
+    assert [left.name for left in (tmp_path / "tmp").glob("council-*")] == []
+
+
+@pytest.fixture
+def repo(sandbox):
+    """A repository with one commit on main."""
+    repo = Repo.init(sandbox / "repo")
+    repo.commit({"app.py": "def total(items):\n    return sum(items)\n"}, "start")
+    return repo
