@@ -1,0 +1,110 @@
+"""The scratch folder that a command works in: empty, or an export of the reviewed tree."""
+
+import contextlib
+import hashlib
+import os
+import re
+import shutil
+import stat
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from council.core.calls import Call
+
+# Hooks, MCP servers, instructions, and what an agent's runtime loads from the folder it starts in.
+_AGENT_FILES = re.compile(
+    r"""
+    (agents?|claude|gemini|grok|copilot-instructions)([._-].*)?\.md | claude.*\.md
+    | \.(agents?|claude|claude-plugin|codex|cursor|gemini|grok|opencode|windsurf)
+    | \.(clinerules|cursorrules|geminiignore|windsurfrules)
+    | \.?mcp\.json | \.claude\.json | opencode\.json.* | bunfig\.toml
+    | \.envrc | \.env(\.(development|production|test))?(\.local)?
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+
+class _State(NamedTuple):
+    mode: int
+    size: int
+    modified: int
+    changed: int  # the kernel's own stamp, which a program cannot put back
+    content: bytes
+
+
+class Workspace:
+    def __init__(self, call: Call) -> None:
+        self.root = Path(tempfile.mkdtemp(prefix="council-")).resolve()
+        self.folder = self.root / "work"
+        self._tree = call.tree
+        self._is_analyzer = call.seat.is_tool
+        self._before: dict[str, _State] = {}
+
+    def fill(self) -> None:
+        self.folder.mkdir()
+        if self._tree is not None:
+            self._tree.export(self.folder, lambda path: not self._is_analyzer and steers_agents(path))
+            self._before = self._snapshot()
+            self._await_next_tick()
+
+    def written(self) -> list[str]:
+        """The paths of the export that were created, changed or deleted, files before their folders."""
+        if self._tree is None:
+            return []
+        before, after = self._before, self._snapshot()
+        paths = before.keys() | after.keys()
+        if self._is_analyzer:  # it may keep a cache here, but must report on the code as it was given
+            paths = {path for path, state in before.items() if not stat.S_ISDIR(state.mode)}
+        return sorted((path for path in paths if before.get(path) != after.get(path)), reverse=True)
+
+    def remove(self) -> None:
+        shutil.rmtree(self.root, ignore_errors=True)
+        for path, status in _walk(str(self.root)):  # what is left is read-only
+            if not stat.S_ISLNK(status.st_mode) and (stat.S_ISDIR(status.st_mode) or os.name == "nt"):
+                with contextlib.suppress(OSError):
+                    Path(path).chmod(stat.S_IRWXU)
+        shutil.rmtree(self.root, ignore_errors=True)
+
+    def _snapshot(self) -> dict[str, _State]:
+        top = str(self.folder)
+        return {path[len(top) + 1 :] or ".": _state(path, status) for path, status in _walk(top)}
+
+    def _await_next_tick(self) -> None:
+        """File times are coarse, and a write in the same tick as the export would not show in them."""
+        probe = self.root / "clock"
+        probe.touch()
+        first = probe.stat().st_mtime_ns
+        deadline = time.monotonic() + 2
+        while probe.stat().st_mtime_ns == first and time.monotonic() < deadline:
+            time.sleep(0.001)
+            probe.touch()
+
+
+def steers_agents(path: str) -> bool:
+    # Windows drops a name's trailing dots and spaces.
+    return any(_AGENT_FILES.fullmatch(name.rstrip(". ")) for name in re.split(r"[/\\]", path.casefold()))
+
+
+def _walk(top: str) -> Iterator[tuple[str, os.stat_result]]:
+    """Each path that can be reached without following a link. A folder is listed after it is yielded."""
+    pending = [top]
+    while pending:
+        path = pending.pop()
+        with contextlib.suppress(OSError):
+            status = os.lstat(path)
+            yield path, status
+            if stat.S_ISDIR(status.st_mode):
+                with os.scandir(path) as entries:
+                    pending += (entry.path for entry in entries)
+
+
+def _state(path: str, status: os.stat_result) -> _State:
+    content = b""
+    if sys.platform == "win32" and stat.S_ISREG(status.st_mode):  # there, ctime is the time of creation
+        with contextlib.suppress(OSError), Path(path).open("rb") as file:
+            content = hashlib.file_digest(file, "sha256").digest()
+    return _State(status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns, content)
