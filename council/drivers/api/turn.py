@@ -1,0 +1,83 @@
+"""One streamed response, as the wires report it."""
+
+from typing import NamedTuple
+
+from council.core.calls import Reply, Tap, Usage
+
+
+class ToolCall(NamedTuple):
+    id: str
+    name: str
+    arguments: str  # JSON, as the model wrote it
+
+
+class Transcript:
+    """What people watch: the model's words, under a heading wherever its activity changes."""
+
+    def __init__(self, tap: Tap) -> None:
+        self._tap = tap
+        self._activity = ""
+        self._heading = "answering"  # an answer alone needs none
+        self._gap = ""
+
+    def stream(self, activity: str, text: str) -> None:
+        if activity != self._activity:
+            self._activity = activity
+            self._tap.activity(activity)
+        if not text:
+            return
+        if activity != self._heading:
+            self._heading = activity
+            text = f"{self._gap}[{activity}]\n{text}"
+        self._gap = "\n\n"
+        self._tap.output(text.encode(errors="replace"))
+
+
+class Turn:
+    """Passes what arrives on to the reply and the transcript at once, since a turn may be cancelled."""
+
+    def __init__(self, reply: Reply, transcript: Transcript) -> None:
+        self.stop_reason: str | None = None
+        self.ended = False  # its terminal event came
+        self.calls: list[ToolCall] = []
+        self._reply = reply
+        self._transcript = transcript
+        self._spent = reply.usage
+        reply.text = ""  # what a model says between tool calls is not its answer
+
+    def say(self, text: str) -> None:
+        """A piece of the answer."""
+        if not text:
+            return
+        # With no other reference to it, CPython grows the string in place instead of copying it.
+        answer, self._reply.text = self._reply.text, ""
+        answer += text.encode(errors="replace").decode()  # JSON can hold half a surrogate pair
+        self._reply.text = answer
+        self._transcript.stream("answering", text)
+
+    def think(self, text: str = "") -> None:
+        """Reasoning or commentary: shown, but no part of the answer."""
+        self._transcript.stream("thinking", text)
+
+    def count(self, usage: Usage) -> None:
+        """This request's usage so far."""
+        self._reply.usage = _sum(self._spent, usage) if self._spent else usage
+
+    def count_anew(self) -> None:
+        """Another request goes on with this turn."""
+        self._spent = self._reply.usage
+
+    def end(self, stop_reason: str | None) -> None:
+        self.ended = True
+        self.stop_reason = stop_reason
+
+
+def _sum(spent: Usage, more: Usage) -> Usage:
+    return Usage(
+        input_tokens=spent.input_tokens + more.input_tokens,
+        cache_read_tokens=spent.cache_read_tokens + more.cache_read_tokens,
+        cache_write_tokens=spent.cache_write_tokens + more.cache_write_tokens,
+        output_tokens=spent.output_tokens + more.output_tokens,
+        cost_usd=None if spent.cost_usd is None or more.cost_usd is None else spent.cost_usd + more.cost_usd,
+        model=more.model or spent.model,
+    )

@@ -1,0 +1,168 @@
+"""Anthropic's Messages API."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+
+from anthropic import AsyncAnthropic, AsyncStream
+from msgspec import Struct, field
+
+from council.core.calls import Call, Usage
+from council.drivers.api import tools
+from council.drivers.api.link import Link
+from council.drivers.api.turn import ToolCall, Turn
+from council.drivers.api.wires.reading import Json, decode, read
+
+_MAX_TOKENS = 64_000  # the API requires a cap, and thinking counts against it
+
+
+class Counts(Struct):
+    input_tokens: int | None = None
+    cache_creation_input_tokens: int | None = None
+    cache_read_input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+class Start(Struct):
+    model: str | None = None
+    usage: Json | None = None
+
+
+class Delta(Struct):
+    """A delta, or the same fields as a content block starts with them."""
+
+    type: str = ""
+    id: str = ""
+    name: str = ""
+    text: str = ""
+    thinking: str = ""
+    signature: str | None = None
+    partial_json: str = ""
+    stop_reason: str | None = None
+
+
+class Event(Struct):
+    type: str
+    index: int = 0
+    message: Start = field(default_factory=Start)
+    content_block: Json = {}
+    delta: Delta = field(default_factory=Delta)
+    usage: Json | None = None
+
+
+class Client:
+    def __init__(self, call: Call, key: str | None) -> None:
+        link = Link(call.seat, key)
+        self._sdk = AsyncAnthropic(
+            api_key=link.sdk_key, base_url=call.seat.base_url, http_client=link, max_retries=0
+        )
+        self._settings = _settings(call)
+        self._messages: list[Json] = [{"role": "user", "content": call.prompt}]
+
+    async def ask(self, turn: Turn) -> None:
+        message = Message(turn)
+        body = {**self._settings, "messages": self._messages, "stream": True}
+        await read(
+            self._sdk.post(
+                "/v1/messages", body=body, cast_to=object, stream=True, stream_cls=AsyncStream[object]
+            ),
+            message.take,
+        )
+        self._messages.append({"role": "assistant", "content": message.content()})
+
+    def add_results(self, results: Sequence[tools.Result]) -> None:
+        blocks = [
+            {"type": "tool_result", "tool_use_id": call.id, "content": text, "is_error": failed}
+            for call, text, failed in results
+        ]
+        self._messages.append({"role": "user", "content": blocks})
+
+    async def close(self) -> None:
+        await self._sdk.close()
+
+
+class Message:
+    """Puts the content blocks together again: thinking must go back unchanged, with its signature."""
+
+    def __init__(self, turn: Turn) -> None:
+        self._turn = turn
+        self._blocks: dict[int, Json] = {}
+        self._deltas: dict[int, list[Delta]] = {}
+        self._counts: Json = {}
+        self._model: str | None = None
+        self._stop_reason: str | None = None
+
+    def take(self, data: object) -> bool:
+        event = decode(data, Event)
+        match event.type:
+            case "message_start":
+                self._model = event.message.model
+                self._count(event.message.usage)
+            case "content_block_start":
+                self._blocks[event.index] = event.content_block
+                self._add(event.index, decode(event.content_block, Delta))
+            case "content_block_delta":
+                self._add(event.index, event.delta)
+            case "message_delta":
+                self._stop_reason = event.delta.stop_reason or self._stop_reason
+                self._count(event.usage)
+            case "message_stop":
+                self._turn.end(self._stop_reason)
+        return self._turn.ended
+
+    def content(self) -> list[Json]:
+        """The finished blocks. Tool calls among them are reported to the turn."""
+        for index, block in self._blocks.items():
+            deltas = self._deltas[index]
+            for name in ("text", "thinking", "signature"):
+                if whole := "".join(getattr(delta, name) or "" for delta in deltas):
+                    block[name] = whole
+            if block.get("type") == "tool_use":
+                arguments = "".join(delta.partial_json for delta in deltas) or json.dumps(
+                    block.get("input", {})
+                )
+                self._turn.calls.append(ToolCall(deltas[0].id, deltas[0].name, arguments))
+                with suppress(ValueError):  # the tool's answer says what was wrong with them
+                    block["input"] = json.loads(arguments)
+        return [block for block in self._blocks.values() if block.get("text") != ""]  # an empty one is a 400
+
+    def _add(self, index: int, delta: Delta) -> None:
+        self._deltas.setdefault(index, []).append(delta)
+        if "thinking" in delta.type:
+            self._turn.think(delta.thinking)
+        self._turn.say(delta.text)
+
+    def _count(self, update: Json | None) -> None:
+        if not update:
+            return
+        self._counts |= {name: count for name, count in update.items() if count is not None}
+        counts = decode(self._counts, Counts)
+        cached, written = counts.cache_read_input_tokens or 0, counts.cache_creation_input_tokens or 0
+        self._turn.count(
+            Usage(
+                input_tokens=(counts.input_tokens or 0) + cached + written,
+                cache_read_tokens=cached,
+                cache_write_tokens=written,
+                output_tokens=counts.output_tokens or 0,
+                model=self._model,
+            )
+        )
+
+
+def _settings(call: Call) -> Json:
+    seat = call.seat
+    settings: Json = {"model": seat.model, "max_tokens": seat.max_output_tokens or _MAX_TOKENS}
+    if seat.structured_output:
+        settings["output_config"] = {"format": {"type": "json_schema", "schema": dict(call.schema)}}
+    if seat.effort:
+        settings.setdefault("output_config", {})["effort"] = seat.effort
+        settings["thinking"] = {"type": "adaptive", "display": "summarized"}
+    if call.tree is not None:
+        settings["cache_control"] = {
+            "type": "ephemeral"
+        }  # writing costs extra, and pays from the second turn
+        settings["tools"] = [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+            for tool in tools.wording().tools
+        ]
+    return settings
