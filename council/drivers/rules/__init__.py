@@ -1,0 +1,42 @@
+"""The `rules` seat: patterns for checks that cannot fail, run in process with no key.
+
+The parsers load only when a function here needs them, so that `fingerprint` stays cheap.
+"""
+
+from collections.abc import Sequence
+
+from council.core.bundled import bundled
+from council.core.diff import FileDiff
+from council.core.digest import digest
+from council.core.findings import Scan
+from council.core.seat import Seat
+from council.core.subject import Tree
+
+FOLDER = bundled("seats") / "rules"
+
+
+def scan(files: Sequence[FileDiff], seat: Seat, head: Tree | None) -> Scan:
+    """What the seat's rules find in the change. Blocks; `head` is None for a patch."""
+    from council.drivers.rules.catalog import rules_of
+    from council.drivers.rules.engine import scan_file
+
+    rules = rules_of(seat)
+    scans = [scan_file(file, rules, head) for file in files]
+    return Scan(
+        tuple(finding for one in scans for finding in one.findings),
+        tuple(skipped for one in scans for skipped in one.unchecked),
+    )
+
+
+def check(seat: Seat) -> None:
+    """Raise CouncilError if a project rule is broken, or a severity is set for an unknown id."""
+    if seat.rules or seat.rule_texts:
+        from council.drivers.rules.catalog import rules_of
+
+        rules_of(seat)
+
+
+def fingerprint() -> str:
+    """A digest of the built-in rules, the same whatever line endings the checkout has."""
+    files = FOLDER.rglob("*.yml")
+    return digest({file.relative_to(FOLDER).as_posix(): file.read_text("utf-8") for file in files})

@@ -1,0 +1,68 @@
+"""Code that has been parsed, and what the rules and their checks ask of it."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from functools import cached_property
+
+from ast_grep_py import SgNode, SgRoot
+
+from council.drivers.rules.languages import family
+from council.drivers.rules.rule import with_utils
+
+
+class Source:
+    """A file, a hunk, or the shell inside a workflow. Row 0 of `text` is line `first_line` of the file."""
+
+    def __init__(
+        self,
+        text: str,
+        grammar: str,
+        first_line: int = 1,
+        before: "Callable[[], Source | None]" = lambda: None,
+    ) -> None:
+        self.text = text
+        self.grammar = grammar
+        self.family = family(grammar)
+        self.first_line = first_line
+        self.before = before  # the same file before the change
+        self._found: dict[str, list[SgNode]] = {}
+        self._starts: dict[str, list[int]] = {}
+
+    @cached_property
+    def root(self) -> SgNode:
+        return SgRoot(self.text, self.grammar).root()
+
+    def lines_of(self, node: SgNode) -> tuple[int, int]:
+        first = self.first_line + node.range().start.line
+        return first, first + node.text().rstrip().count("\n")
+
+    def error_line(self) -> int | None:
+        """Where the code first fails to parse. A token that the parser had to invent is an empty node."""
+        for node in self.root.find_all({"rule": {"any": [{"kind": "ERROR"}, {"regex": "^$"}]}}):
+            if node.kind() == "ERROR" or not node.is_named() or node.kind().endswith("identifier"):
+                return self.lines_of(node)[0]
+        return None
+
+    def all(self, util: str) -> list[SgNode]:
+        """The nodes that match one of the utilities in seats/rules/shared/, in order."""
+        if util not in self._found:
+            self._found[util] = self.root.find_all(with_utils({"matches": util}, self.grammar))
+            self._starts[util] = [start(node) for node in self._found[util]]
+        return self._found[util]
+
+    def within(self, util: str, node: SgNode) -> list[SgNode]:
+        found, starts = self.all(util), self._starts[util]
+        return found[bisect_left(starts, start(node)) : bisect_left(starts, node.range().end.index)]
+
+
+def start(node: SgNode) -> int:
+    return node.range().start.index
+
+
+def parts(node: SgNode | None) -> list[SgNode]:
+    """The named children, less comments."""
+    return [child for child in node.named_children() if child.kind() != "comment"] if node else []
+
+
+def text_of(node: SgNode | None) -> str:
+    return node.text() if node else ""

@@ -1,0 +1,2 @@
+function:
+  any: [{kind: arrow_function}, {kind: function_expression}]
