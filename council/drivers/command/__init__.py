@@ -67,7 +67,7 @@ def _prepare(call: Call, workspace: Workspace, decoder: Decoder) -> Launch:
     argv = command_line(call, workspace.root, workspace.folder)
     workspace.fill()
     stdin = decoder.frame(call.prompt, argv) if reads_stdin(call) else ""
-    env = environment(call.seat) | decoder.switches
+    env = environment(call.seat, workspace.temp) | decoder.switches
     return Launch(argv, env, workspace.folder, stdin.encode(errors="backslashreplace"))
 
 

@@ -4,12 +4,12 @@ import os
 import subprocess
 from pathlib import Path
 
+from council.core.bundled import bundled
 from council.core.seat import Seat
 
 _BASE = frozenset(
     {
-        *("HOME", "USER", "LOGNAME", "TMPDIR", "TMP", "TEMP"),
-        *("LANG", "LANGUAGE", "TZ"),
+        *("HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "TZ"),
         *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
         *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
         *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR"),
@@ -24,10 +24,12 @@ _LOCALE = frozenset(
 )
 
 
-def environment(seat: Seat) -> dict[str, str]:
+def environment(seat: Seat, temp: Path) -> dict[str, str]:
+    """`temp` becomes the seat's temporary folder, so that what it leaves there goes when the attempt ends."""
     env = {name: value for name, value in os.environ.items() if name.upper() in _BASE | _LOCALE}
+    env |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(temp))
     env |= {name: os.environ[name] for name in seat.env if name in os.environ}
-    env |= seat.set_env
+    env |= {name: value.replace("{seats}", str(bundled("seats"))) for name, value in seat.set_env.items()}
     env["PATH"] = os.pathsep.join(map(str, search_path(seat))) or os.defpath
     if os.name == "nt":
         env["NoDefaultCurrentDirectoryInExePath"] = "1"

@@ -39,13 +39,14 @@ class _State(NamedTuple):
 class Workspace:
     def __init__(self, call: Call) -> None:
         self.root = Path(tempfile.mkdtemp(prefix="council-")).resolve()
-        self.folder = self.root / "work"
+        self.folder, self.temp = self.root / "work", self.root / "tmp"
         self._tree = call.tree
         self._is_analyzer = call.seat.is_tool
         self._before: dict[str, _State] = {}
 
     def fill(self) -> None:
         self.folder.mkdir()
+        self.temp.mkdir()
         if self._tree is not None:
             self._tree.export(self.folder, lambda path: not self._is_analyzer and steers_agents(path))
             self._before = self._snapshot()

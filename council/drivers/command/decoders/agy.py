@@ -31,6 +31,10 @@ class Agy(EventDecoder):
         match event:
             case {"event": "init"}:
                 self.tap.activity("thinking")
+            case {"step_update": {"step_type": "agent_response", "text_delta": str(text)}}:
+                self.say(text)
+            case {"step_update": {"step_type": "tool", "tool_name": str(name)}}:
+                self.tap.activity(f"using {name}")
             case {"event": "result", "result": dict(result)}:
                 self._result(result)
 
@@ -40,7 +44,8 @@ class Agy(EventDecoder):
         self.say_once(result.get("structured_output"))
         if usage := result.get("usage"):
             self.reply.usage = Usage(
-                input_tokens=count(usage, "input_tokens"),
+                input_tokens=count(usage, "input_tokens", "cache_read_tokens"),
+                cache_read_tokens=count(usage, "cache_read_tokens"),
                 output_tokens=count(usage, "output_tokens"),
             )
         if error := result.get("error"):
