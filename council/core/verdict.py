@@ -93,7 +93,8 @@ class Concern(Struct, frozen=True, kw_only=True):
     code: str | None = None  # the numbered lines around it
     change: Change = "new"  # since the last round
     rounds_open: int = 0  # how many rounds running it has been open
-    first_diff_sha: str = ""
+    earlier_ruling: Ruling | None = None  # one that is no longer in force
+    opened_diff_sha: str = ""  # the diff on which it was raised, or came back
     ruled_diff_sha: str | None = None
     ruled_by: str | None = None  # a digest of the adjudicator's settings
     file_sha: str | None = None  # its file's content when it was last judged
@@ -131,8 +132,10 @@ class Verdict(Struct, frozen=True, kw_only=True):
     pattern_checks_only: bool = False
     unchecked: tuple[Skipped, ...] = ()  # with no model seat: the files that no rule covers
     cost_usd: float | None = None  # what this run spent on the seats that could be priced
+    gaps: tuple[str, ...] = ()  # those of the reasons that say why the review is not whole
     notes: tuple[str, ...] = ()
     next_steps: tuple[Step, ...] = ()
+    strict_base: bool = False
 
     @property
     def exit_code(self) -> int:

@@ -1,0 +1,122 @@
+"""Building the policy from its source and the command line."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import structs
+
+from council.config.prompts import prompts_sha
+from council.config.seats import resolve_seat
+from council.config.settings import ConfigFile, Settings, decode_text
+from council.config.source import Reader, Source, user_source
+from council.core.digest import digest
+from council.core.errors import CouncilError
+from council.core.policy import Policy, seat_sha
+from council.core.seat import Seat
+
+
+def build_policy(source: Source | None, panel: Sequence[str] = (), adjudicator: str | None = None) -> Policy:
+    """`panel` and `adjudicator` are the command line's, and override the file's."""
+    settings = source.file.settings if source else Settings()
+    official = not (panel or adjudicator or (source and source.origin == "option"))
+    if source and not (panel or settings.panel) and (source.origin != "user" or settings.panel is not None):
+        raise source.file.error("panel names no seat.", "panel", hint='For example: panel = ["codex", "rules"]')
+    names = list(dict.fromkeys(panel or settings.panel or ()))
+    seat = _Seats(source)
+    judge = adjudicator or settings.adjudicator
+    policy = Policy(
+        panel=tuple(map(seat, names or ["rules"])),
+        adjudicator=seat(judge) if judge else None,
+        block_on=settings.block_on,
+        exclude=settings.exclude,
+        instructions=_read_all(source, settings.instructions, "instructions") if source else {},
+        strict_base=settings.strict_base,
+        max_cost_usd=settings.max_cost_usd,
+        max_parts=settings.max_parts,
+        source=source.file.label if source else "the command line" if panel else "no policy",
+        official=official,
+        configured=bool(names),
+    )
+    policy = structs.replace(
+        policy,
+        min_reviews=min(settings.min_reviews, len(policy.models)),
+        stand_ins={name: seat(name) for each in policy.seats.values() for name in each.fallback},
+    )
+    _check_roles(policy)
+    return structs.replace(policy, sha=_policy_sha(policy))
+
+
+def exclusion(patterns: Sequence[str]) -> Callable[[str], bool]:
+    if not patterns:
+        return lambda path: False
+    import pathspec
+
+    try:
+        return pathspec.GitIgnoreSpec.from_lines(patterns).match_file
+    except ValueError as error:
+        raise CouncilError(f"exclude: {error}", "Each entry is a line in gitignore syntax.") from None
+
+
+def load_error(data: bytes, read: Reader) -> str | None:
+    """Why a `council.toml` would not load, if it would not."""
+    try:
+        policy = build_policy(Source("default_branch", ConfigFile("council.toml", data), read))
+        exclusion(policy.exclude)
+    except CouncilError as error:
+        return error.message
+    return None
+
+
+class _Seats:
+    """Resolves names against the policy and the user's file, each with its own rule files."""
+
+    def __init__(self, source: Source | None) -> None:
+        own = [source] if source else []
+        user = None if source and source.origin == "user" else user_source()
+        self.sources = [*own, user] if user else own
+        for each in own:
+            for name in each.file.settings.seats:  # a mistake in a spare table should not lie in wait
+                resolve_seat(name, [each.file])
+
+    def __call__(self, name: str) -> Seat:
+        seat = resolve_seat(name, [source.file for source in self.sources])
+        if not seat.rule_files:
+            return seat
+        source = next(source for source in self.sources if name in source.file.settings.seats)
+        return structs.replace(seat, rule_texts=_read_all(source, seat.rule_files, "rule_files"))
+
+
+def _read_all(source: Source, names: Sequence[str], key: str) -> dict[str, str]:
+    texts = {}
+    for name in names:
+        data = source.read(name)
+        if data is None:
+            hint = "It is read from the same place as the policy. Add it there, or take it off the list."
+            raise source.file.error(f"{key} names {name}, and there is no such file.", key, hint=hint)
+        texts[name] = decode_text(data)
+    return texts
+
+
+def _check_roles(policy: Policy) -> None:
+    if policy.adjudicator and policy.adjudicator.is_tool:
+        raise CouncilError(f"{policy.adjudicator.name} is an analyzer, so it cannot adjudicate.", "Name a model.")
+    for seat in (*policy.panel, *filter(None, [policy.adjudicator])):
+        for name in seat.fallback:
+            if policy.stand_ins[name].is_tool != seat.is_tool:
+                raise CouncilError(
+                    f"{name} cannot be the fallback of {seat.name}: one is a model and the other an analyzer."
+                )
+
+
+def _policy_sha(policy: Policy) -> str:
+    return digest(
+        sorted(seat.name for seat in policy.panel),
+        policy.adjudicator and policy.adjudicator.name,
+        {name: seat_sha(seat, on_panel=True) for name, seat in policy.seats.items()},
+        policy.block_on,
+        policy.min_reviews,
+        policy.exclude,
+        policy.instructions,
+        policy.strict_base,
+        policy.configured,
+        prompts_sha(with_rules=any(seat.kind == "rules" for seat in policy.seats.values())),
+    )

@@ -1,0 +1,37 @@
+"""The prompt templates in `prompts/`."""
+
+import hashlib
+from functools import cache
+from typing import TYPE_CHECKING
+
+from council.core.bundled import bundled
+
+if TYPE_CHECKING:
+    import jinja2
+
+
+def render(template: str, **variables: object) -> str:
+    return _environment().get_template(f"{template}.md").render(variables)
+
+
+@cache
+def prompts_sha(*, with_rules: bool = False) -> str:
+    """A digest of what seats are told, and with `with_rules` of what the rules seat looks for."""
+    files = sorted(bundled("prompts").glob("*.*"))
+    if with_rules:
+        files += sorted((bundled("seats") / "rules").rglob("*.*"))
+    return hashlib.sha256(b"\0".join(file.read_bytes().replace(b"\r\n", b"\n") for file in files)).hexdigest()
+
+
+@cache
+def _environment() -> "jinja2.Environment":
+    import jinja2
+
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(bundled("prompts")),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )

@@ -1,0 +1,101 @@
+"""From a seat's name to its settings: the policy's table, the user's, or a preset."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+
+from council.config.settings import SEAT_KEYS, ConfigFile, Table, nearest
+from council.core.bundled import bundled
+from council.core.errors import CouncilError
+from council.core.seat import Seat
+
+COUNCIL_SEAT = "council"  # the name under which the gate raises findings of its own
+
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+_API_KINDS = ("anthropic", "openai", "google")
+_KINDS_OF_KEY = {
+    **dict.fromkeys(("base_url", "api_key_env", "max_output_tokens", "structured_output"), _API_KINDS),
+    **dict.fromkeys(("command", "args", "output", "env", "set_env"), ("command",)),
+    **dict.fromkeys(("rules", "rule_files"), ("rules",)),
+    "api": ("openai",),
+}
+
+
+def preset_names() -> list[str]:
+    return sorted(file.stem for file in bundled("seats").glob("*.toml"))
+
+
+def resolve_seat(name: str, files: Sequence[ConfigFile]) -> Seat:
+    """The first of `files` that has a table for the seat defines it."""
+    file = next((file for file in files if name in file.settings.seats), None)
+    if file:
+        return _from_table(name, file)
+    if name in preset_names():
+        return _from_table(name, ConfigFile(f"the preset {name}", b""))
+    known = [*(each for file in files for each in file.settings.seats), *preset_names()]
+    raise CouncilError(
+        f"There is no seat named {name!r}.{nearest(name, known)}",
+        f"Define it under [seats.{name}], or use one of: {', '.join(dict.fromkeys(known))}.",
+    )
+
+
+def _from_table(name: str, file: ConfigFile) -> Seat:
+    if not _NAME.fullmatch(name) or name == COUNCIL_SEAT:
+        raise file.error(f"a seat's name is letters, digits, - _ and ., and not {COUNCIL_SEAT!r}.", "", name)
+    own = file.tidy(file.settings.seats.get(name, {}), SEAT_KEYS, name)
+    table = _over_preset(name, own, file)
+    if "kind" not in table:
+        hint = f"kind is anthropic, openai, google, command or rules. Presets: {', '.join(preset_names())}."
+        raise file.error("needs a kind or a preset.", "", name, hint)
+    seat = file.convert(table | {"name": name}, Seat, name)
+    for key in own:
+        if seat.kind not in _KINDS_OF_KEY.get(key, (seat.kind,)):
+            raise file.error(f"{key} means nothing to a seat of kind {seat.kind!r}.", key, name)
+    if problem := _problem(seat):
+        raise file.error(" ".join(problem), problem[0], name)
+    return seat
+
+
+def _over_preset(name: str, own: Table, file: ConfigFile) -> Table:
+    preset = own.get("preset", name if "kind" not in own and name in preset_names() else None)
+    if preset is None:
+        return own
+    if preset not in preset_names():
+        problem = f"there is no preset {preset!r}.{nearest(str(preset), preset_names())}"
+        raise file.error(problem, "preset", name, f"Presets: {', '.join(preset_names())}.")
+    table = tomllib.loads((bundled("seats") / f"{preset}.toml").read_text(encoding="utf-8"))
+    if "base_url" in own:
+        table.pop("api_key_env", None)  # the preset's key is for the preset's host
+    for key, value in own.items():
+        if key == "env" and isinstance(value, list):
+            table[key] = [*table.get(key, []), *value]
+        elif isinstance(value, dict) and isinstance(table.get(key), dict):
+            table[key] = table[key] | value
+        else:
+            table[key] = value
+    return table | {"preset": preset}
+
+
+def _problem(seat: Seat) -> tuple[str, str] | None:
+    """A key, and what is wrong with it."""
+    if seat.kind in _API_KINDS and not seat.model:
+        return "model", "is missing."
+    if seat.kind == "command" and not (seat.command and seat.command[0]):
+        return "command", "is missing."
+    if seat.base_url is not None and not re.match(r"https?://[^/\s]", seat.base_url):
+        return "base_url", "must start with http:// or https://."
+    if not all(re.fullmatch(r"[A-Za-z_]\w*", name) for name in seat.env):
+        return "env", "lists names of variables, not their values."
+    if seat.api_key_env is not None and not re.fullmatch(r"[A-Za-z_]\w*", seat.api_key_env):
+        return "api_key_env", "is the name of a variable, not the key itself."
+    if seat.name in seat.fallback:
+        return "fallback", "names the seat itself."
+    for key in ("model", "effort"):
+        value = getattr(seat, key)
+        # These need no `council trust` and end up on a command line, so they may not be options.
+        if value is not None and not re.fullmatch(r"\w[\w .:/@+\[\]()=,-]*", value):
+            return key, f"{value!r} is not a name."
+        takes_it = getattr(seat.args, key) or any(f"{{{key}}}" in word for word in seat.command)
+        if value and seat.preset and seat.kind == "command" and not takes_it:
+            return key, f"cannot be set: {seat.preset} has no such option."
+    return None

@@ -1,0 +1,95 @@
+"""Where the policy comes from. The change under review is never one of those places."""
+
+import posixpath
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from council.config.places import user_file
+from council.config.settings import ConfigFile
+from council.core.errors import CouncilError
+from council.core.policy import POLICY_FILE
+from council.core.subject import Tree
+
+Reader = Callable[[str], bytes | None]
+
+
+class Project(Struct, frozen=True, kw_only=True):
+    """What policy lookup needs to know of a repository."""
+
+    identity: str  # what trust is keyed on
+    root: Path | None = None
+    default_branch: str = ""
+    default_tree: Tree | None = None
+    is_tracked: Callable[[str], bool] = lambda path: False
+
+
+class Source(Struct, frozen=True):
+    origin: Literal["option", "default_branch", "checkout", "user"]
+    file: ConfigFile
+    read: Reader  # the files that the policy names, from the same place
+
+
+def find_source(option: Path | None, project: Project | None) -> Source | None:
+    if option:
+        if not option.is_file():
+            raise CouncilError(f"--config {option}: there is no such file.", "Write one with: council init")
+        return _on_disk("option", option)
+    if project and project.default_tree:
+        read = tree_reader(project.default_tree)
+        if (data := read(POLICY_FILE)) is not None:
+            return Source("default_branch", ConfigFile(f"{POLICY_FILE} on {project.default_branch}", data), read)
+    return (project and checkout_source(project)) or user_source()
+
+
+def checkout_source(project: Project) -> Source | None:
+    if project.root and (project.root / POLICY_FILE).is_file():
+        return _on_disk("checkout", project.root / POLICY_FILE)
+    return None
+
+
+def user_source() -> Source | None:
+    return _on_disk("user", user_file()) if user_file().is_file() else None
+
+
+def unedited(source: Source, project: Project | None, changed: Collection[str]) -> Reader:
+    """A checkout holds the change's own edits, so take an edited file from the default branch."""
+    if source.origin != "checkout" or not project or not project.default_tree:
+        return source.read
+    before = tree_reader(project.default_tree)
+
+    def read(name: str) -> bytes | None:
+        data = before(name) if posixpath.normpath(name) in changed else None
+        return source.read(name) if data is None else data
+
+    return read
+
+
+def tree_reader(tree: Tree) -> Reader:
+    def read(name: str) -> bytes | None:
+        path = posixpath.normpath(name.replace("\\", "/"))
+        data = tree.read(path)
+        if data and len(data) < 256 and b"\n" not in data and b" " not in data:
+            # A symlink, such as AGENTS.md to CLAUDE.md, reads as its target's name.
+            target = posixpath.join(posixpath.dirname(path), data.decode(errors="replace"))
+            return tree.read(posixpath.normpath(target)) or data
+        return data
+
+    return read
+
+
+def _on_disk(origin: Literal["option", "checkout", "user"], file: Path) -> Source:
+    def read(name: str) -> bytes | None:
+        path = file.parent / Path(name).expanduser()
+        return _read_file(path) if path.is_file() else None
+
+    return Source(origin, ConfigFile(str(file), _read_file(file)), read)
+
+
+def _read_file(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise CouncilError(f"Cannot read {path}: {error.strerror}.") from None

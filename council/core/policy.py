@@ -1,0 +1,54 @@
+"""The resolved policy: who reviews, and what blocks."""
+
+from msgspec import Struct
+
+from council.core.digest import digest
+from council.core.findings import Severity
+from council.core.seat import Seat
+
+POLICY_FILE = "council.toml"
+
+# How patiently, how fast and at what price a seat is reached says nothing about its review.
+_OPERATIONAL = ("timeout", "retries", "max_parallel", "prices", "api_key_env")
+_PLACE_ON_PANEL = ("required", "fallback")
+
+
+class Policy(Struct, frozen=True, kw_only=True):
+    panel: tuple[Seat, ...]
+    adjudicator: Seat | None = None
+    stand_ins: dict[str, Seat] = {}  # every seat that a `fallback` names
+    block_on: Severity = "P1"
+    min_reviews: int = 1
+    exclude: tuple[str, ...] = ()
+    instructions: dict[str, str] = {}  # text by file name
+    strict_base: bool = False
+    max_cost_usd: float | None = None
+    max_parts: int = 100
+    sha: str = ""
+    source: str = ""  # where it came from, for people
+    official: bool = True  # no `--seat`, `--adjudicator` or `--config`
+    configured: bool = True  # False with no policy and no `--seat`
+
+    @property
+    def models(self) -> tuple[Seat, ...]:
+        return tuple(seat for seat in self.panel if not seat.is_tool)
+
+    @property
+    def seats(self) -> dict[str, Seat]:
+        """Every seat that a run may call."""
+        judges = [self.adjudicator] if self.adjudicator else []
+        return {seat.name: seat for seat in (*self.panel, *judges)} | self.stand_ins
+
+
+def seat_sha(seat: Seat, *, on_panel: bool = False) -> str:
+    """A digest of the settings that shape a seat's review, or with `on_panel` the verdict."""
+    left_out = _OPERATIONAL if on_panel else _OPERATIONAL + _PLACE_ON_PANEL
+    default = Seat(name="", kind="command")
+    # Defaults are left out so that a key added in a later release makes no verdict stale.
+    return digest(
+        {
+            key: getattr(seat, key)
+            for key in seat.__struct_fields__
+            if key not in left_out and getattr(seat, key) != getattr(default, key)
+        }
+    )

@@ -1,0 +1,43 @@
+"""What the user asked for. It is kept with the run, so that the run can be repeated or amended."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Sequence
+
+from msgspec import Struct, structs
+
+
+class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    cwd: str
+    pr: str | None = None
+    event: bool = False
+    repo: str | None = None
+    base: str | None = None
+    range: str | None = None
+    staged: bool = False
+    worktree: bool = False
+    diff: str | None = None
+    doc: str | None = None
+    lane: str | None = None
+    seat: tuple[str, ...] = ()
+    adjudicator: str | None = None
+    config: str | None = None
+
+    def flags(self) -> list[str]:
+        """The command-line options that ask for the same again."""
+        flags: list[str] = []
+        for name, value in structs.asdict(self).items():
+            if name == "cwd" or not value:
+                continue
+            if value is True:
+                flags.append(f"--{name}")
+            else:
+                for each in value if isinstance(value, tuple) else (value,):
+                    flags += [f"--{name}", each]
+        return flags
+
+
+def command_line(words: Sequence[str]) -> str:
+    """A `council` command that can be pasted into this system's shell."""
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["council", *words])
