@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 import time
 from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
@@ -69,8 +70,9 @@ def refusal(words: str) -> Failure:
 
 
 def brief(text: object) -> str:
-    """The start of what the far end said, on one line and fit to encode."""
-    return " ".join(str(text).split())[:_MESSAGE_CHARS].encode(errors="replace").decode()
+    """The start of what the far end said, in whole words: half a key would not be masked."""
+    start = textwrap.shorten(str(text), _MESSAGE_CHARS, break_long_words=False, break_on_hyphens=False)
+    return start.encode(errors="replace").decode()
 
 
 def _fault(lead: str, status: int, error: Mapping[str, Any], headers: Mapping[str, str]) -> Fault:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import AsyncExitStack
-from typing import Any, cast
+from typing import Any
 
 import httpx2
 
@@ -12,7 +12,7 @@ from council.core.seat import Seat
 from council.drivers.api.faults import Failure, brief, http_fault, stream_fault
 
 # Silence never ends a seat, so only connecting has a time limit.
-_TIMEOUT = httpx2.Timeout(None, connect=30)
+TIMEOUT = httpx2.Timeout(None, connect=30)
 # The framing of an event outweighs its text, which has a lower cap of its own.
 _MAX_STREAM_BYTES = 4 * MAX_OUTPUT_BYTES
 _MAX_ERROR_BYTES = 2**16
@@ -23,6 +23,8 @@ class Link(httpx2.AsyncClient):
     """Follows no redirect, and raises `Failure` for anything but a stream."""
 
     def __init__(self, seat: Seat, key: str | None) -> None:
+        if seat.base_url and httpx2.URL(seat.base_url).scheme not in ("http", "https"):
+            raise ValueError("base_url must start with http:// or https://")
         super().__init__()
         self._seat = seat
         self._key = key
@@ -32,19 +34,16 @@ class Link(httpx2.AsyncClient):
 
     async def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
         host = request.url.netloc.decode()
-        request.extensions["timeout"] = _TIMEOUT.as_dict()
+        request.extensions["timeout"] = TIMEOUT.as_dict()  # Gemini's SDK cannot be given this
         if self._seat.base_url:
             request.headers = self._own_headers(request.headers)
         try:
             response = await super().send(request, stream=True, follow_redirects=False)
-        except httpx2.UnsupportedProtocol as error:
-            message = "the base URL must start with http:// or https://"
-            raise Failure(Fault("crashed", message, permanent=True)) from error
         except httpx2.RequestError as error:
             raise Failure(Fault("unreachable", f"cannot reach {host}: {_cause(error)}")) from error
         chunks = response.aiter_bytes()
         self._open.push_async_callback(response.aclose)
-        self._open.push_async_callback(cast("AsyncGenerator[bytes]", chunks).aclose)
+        self._open.push_async_callback(chunks.aclose)
         if fault := await _fault_in(response, chunks, host):
             raise Failure(fault)
         return _Events(request, chunks)
@@ -81,7 +80,7 @@ class _Events(httpx2.Response):
                 if self._size > _MAX_STREAM_BYTES:
                     message = f"the stream is longer than {_MAX_STREAM_BYTES:,} bytes"
                     raise Failure(Fault("truncated", message, permanent=True))
-                yield b"".join(filter(self._keeps, chunk.splitlines(keepends=True)))
+                yield b"".join(piece for piece in chunk.splitlines(keepends=True) if self._keeps(piece))
         except httpx2.RequestError as error:
             message = f"the stream broke off: {_cause(error)}"
             raise Failure(Fault("truncated", message)) from error

@@ -29,7 +29,7 @@ class Transcript:
         if activity != self._heading:
             self._heading = activity
             text = f"{self._gap}[{activity}]\n{text}"
-        self._gap = "\n\n"
+        self._gap = "\n" if text.endswith("\n") else "\n\n"
         self._tap.output(text.encode(errors="replace"))
 
 
@@ -56,16 +56,16 @@ class Turn:
         self._transcript.stream("answering", text)
 
     def think(self, text: str = "") -> None:
-        """Reasoning or commentary: shown, but no part of the answer."""
+        """Reasoning: shown, but no part of the answer."""
         self._transcript.stream("thinking", text)
 
-    def count(self, usage: Usage) -> None:
-        """This request's usage so far."""
-        self._reply.usage = _sum(self._spent, usage) if self._spent else usage
+    def comment(self, text: str) -> None:
+        """What the model says of its work in progress: also no part of the answer."""
+        self._transcript.stream("commenting", text)
 
-    def count_anew(self) -> None:
-        """Another request goes on with this turn."""
-        self._spent = self._reply.usage
+    def count(self, usage: Usage) -> None:
+        """This turn's usage so far."""
+        self._reply.usage = _sum(self._spent, usage) if self._spent else usage
 
     def end(self, stop_reason: str | None) -> None:
         self.ended = True

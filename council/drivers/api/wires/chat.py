@@ -137,7 +137,7 @@ def _usage(counts: Counts, model: str | None) -> Usage:
         cache_write_tokens=cache.cache_write_tokens or 0,
         # Some servers count thinking only in the total.
         output_tokens=max(counts.completion_tokens or 0, (counts.total_tokens or 0) - sent),
-        cost_usd=counts.cost if isinstance(counts.cost, int | float) else None,
+        cost_usd=counts.cost if isinstance(counts.cost, int | float) and counts.cost >= 0 else None,
         model=model,
     )
 

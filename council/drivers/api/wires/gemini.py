@@ -29,6 +29,7 @@ class Client:
         # False keeps the environment from switching a seat's own server to Vertex.
         vertex = False if seat.base_url else None
         self._sdk = genai.Client(api_key=self._link.sdk_key, vertexai=vertex, http_options=options)
+        types.GenerateContentResponse.model_rebuild()  # or pydantic would do it on the event loop
         self._model = seat.model or ""
         self._config = _config(call)
         self._contents = [types.Content(role="user", parts=[types.Part(text=call.prompt)])]
@@ -67,9 +68,7 @@ def _take(turn: Turn, parts: list[types.Part], chunk: types.GenerateContentRespo
             _take_part(turn, part)
             if part != types.Part(text=""):
                 parts.append(part)
-        if candidate.finish_reason == types.FinishReason.CONTINUATION and candidate.continuation_token:
-            turn.count_anew()  # the SDK asks for the rest
-        elif candidate.finish_reason and turn.stop_reason in (None, "STOP"):  # none undoes a bad ending
+        if candidate.finish_reason and turn.stop_reason in (None, "STOP"):  # none undoes a bad ending
             turn.end(candidate.finish_reason.value)
     return False  # the usage may come after the finish reason
 

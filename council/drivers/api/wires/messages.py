@@ -9,7 +9,7 @@ from msgspec import Struct, field
 
 from council.core.calls import Call, Usage
 from council.drivers.api import tools
-from council.drivers.api.link import Link
+from council.drivers.api.link import TIMEOUT, Link
 from council.drivers.api.turn import ToolCall, Turn
 from council.drivers.api.wires.reading import Json, decode, read
 
@@ -54,7 +54,11 @@ class Client:
     def __init__(self, call: Call, key: str | None) -> None:
         link = Link(call.seat, key)
         self._sdk = AsyncAnthropic(
-            api_key=link.sdk_key, base_url=call.seat.base_url, http_client=link, max_retries=0
+            api_key=link.sdk_key,
+            base_url=call.seat.base_url,
+            http_client=link,
+            max_retries=0,
+            timeout=TIMEOUT,  # without one, the SDK ends a stream that is silent for 300 s
         )
         self._settings = _settings(call)
         self._messages: list[Json] = [{"role": "user", "content": call.prompt}]
@@ -122,7 +126,7 @@ class Message:
                     block.get("input", {})
                 )
                 self._turn.calls.append(ToolCall(deltas[0].id, deltas[0].name, arguments))
-                with suppress(ValueError):  # the tool's answer says what was wrong with them
+                with suppress(ValueError, RecursionError):  # the tool's answer says what was wrong with them
                     block["input"] = json.loads(arguments)
         return [block for block in self._blocks.values() if block.get("text") != ""]  # an empty one is a 400
 

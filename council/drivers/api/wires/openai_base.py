@@ -2,6 +2,9 @@
 
 from collections.abc import AsyncIterable, Awaitable
 
+# OpenAI's SDK uses httpx whenever it finds it in sys.modules, even while another thread is half way through
+# importing it for Gemini's SDK. So that import must be over first.
+import httpx  # noqa: F401
 from msgspec import Struct
 from openai import AsyncOpenAI, AsyncStream
 
@@ -30,7 +33,14 @@ class OpenAIClient:
 
     def _stream(self, path: str, **history: list[Json]) -> Awaitable[AsyncIterable[object]]:
         body = self._settings | history
-        return self._sdk.post(path, body=body, cast_to=object, stream=True, stream_cls=AsyncStream[object])
+        return self._sdk.post(
+            path,
+            body=body,
+            options={"security": {"bearer_auth": True}},  # never OPENAI_ADMIN_KEY
+            cast_to=object,
+            stream=True,
+            stream_cls=AsyncStream[object],
+        )
 
     async def close(self) -> None:
         await self._sdk.close()

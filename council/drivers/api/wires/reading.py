@@ -1,4 +1,8 @@
-"""Reading an SDK's stream, so that whatever the far end sends ends as an event or as a `Failure`."""
+"""Reading an SDK's stream, so that whatever the far end sends ends as an event or as a `Failure`.
+
+Anthropic's and OpenAI's events are taken as plain JSON. Their typed models check nothing, and building
+them would hold up the event loop.
+"""
 
 from collections.abc import AsyncIterable, Awaitable, Callable
 from typing import Any, TypeVar
@@ -22,7 +26,6 @@ async def read(opening: Awaitable[AsyncIterable[T]], take: Callable[[T], bool]) 
 
 
 def decode(data: object, shape: type[T]) -> T:
-    """The SDKs check nothing that they receive, and their imitators send anything."""
     try:
         return msgspec.convert(data, shape)
     except (msgspec.ValidationError, UnicodeError) as error:

@@ -111,7 +111,7 @@ class Output:
     def _write(self, index: int, text: str) -> None:
         self._streamed.add(index)
         if index in self._commentary:
-            self._turn.think(text)
+            self._turn.comment(text)
         else:
             self._turn.say(text)
 
