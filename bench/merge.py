@@ -104,7 +104,9 @@ def main() -> None:
     for name, findings in workloads(rows, tools).items():
         start = time.process_time()
         concerns = len(merge(findings, {}))
-        print(f"{'1,000 findings, ' + name:<50}{time.process_time() - start:.2f} s of CPU, {concerns} concerns")
+        print(
+            f"{'1,000 findings, ' + name:<50}{time.process_time() - start:.2f} s of CPU, {concerns} concerns"
+        )
 
 
 if __name__ == "__main__":

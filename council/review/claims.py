@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from council.core.findings import Finding
-from council.review.terms import VAGUE, code_terms, terms
+from council.review.terms import code_terms, terms
 
 _MAX_TEXT = 2000  # a defect is stated well before this; the rest would only cost time
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
@@ -18,13 +18,12 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _UNSEEN_FINDINGS = 15
 _REPETITION = 0.7  # a term said n times weighs n to this power
 _OPENING_TERMS = 10  # the first term counts double, this one half as much again: the point comes first
-_VAGUE_WEIGHT = 0.7
 
 
 class Claim(Struct, frozen=True):
     finding: Finding
     weights: Mapping[str, float]  # of the terms of its title and detail; a unit vector
-    title: frozenset[str]
+    title: tuple[str, ...]  # its terms
     quote: str  # without white space
     quoted: frozenset[str]  # the terms of the quote
     names: frozenset[str]  # the terms that name code, as opposed to saying what is wrong with it
@@ -39,19 +38,15 @@ def read_claims(findings: Sequence[Finding]) -> list[Claim]:
     texts = _texts(findings)
     counts = [Counter(terms(text)) for text in texts]
     spread = Counter(term for count in counts for term in count)
-    rarity = {term: _rarity(term, n / (len(findings) + _UNSEEN_FINDINGS)) for term, n in spread.items()}
+    # Never near zero: when every finding says the same, that is still what they say.
+    rarity = {term: max(math.log((len(findings) + _UNSEEN_FINDINGS) / n), 1.0) for term, n in spread.items()}
     claims = []
     for finding, text, count in zip(findings, texts, counts, strict=True):
-        title = frozenset(terms(finding.title[:_MAX_TEXT]))
+        title = tuple(terms(finding.title[:_MAX_TEXT]))
         quoted = frozenset(terms((finding.quote or "")[:_MAX_TEXT]))
         names = quoted.union(code_terms(text))
         claims.append(Claim(finding, _weigh(count, rarity), title, bare_quote(finding), quoted, names))
     return claims
-
-
-def _rarity(term: str, share: float) -> float:
-    # Never near zero: when every finding says the same, that is still what they say.
-    return max(-math.log(share), 1.0) * (_VAGUE_WEIGHT if term in VAGUE else 1.0)
 
 
 def _weigh(count: Counter[str], rarity: Mapping[str, float]) -> dict[str, float]:

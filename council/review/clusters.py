@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from council.core.findings import Finding
 from council.review.claims import Claim, read_claims
 from council.review.neighbours import likely_pairs
-from council.review.similarity import ENOUGH, similarity
+from council.review.similarity import ENOUGH, distinct, similarity
 
 _WITNESSES = 12  # parts of a cluster that may object to a newcomer; only an absurd run has more
 
@@ -19,7 +19,7 @@ class Cluster:
     def __init__(self, id: str | None, findings: Sequence[Finding], examples: Sequence[Finding]) -> None:
         self.id = id
         self.findings = list(findings) if id is None else []  # the new ones
-        self.examples = examples  # one of each that it began with
+        self.examples = examples  # what it is compared by: its first findings, less copies
         self.answers = {finding.answer for finding in findings}
         self.rules = {(finding.seat, finding.rule) for finding in findings if finding.rule}
 
@@ -66,7 +66,7 @@ class _Node:
         A known concern is one part and may span places, so fitting one of its claims is enough.
         """
         return any(
-            all(similarity(a, b) is None for a in ours for b in theirs)
+            all(distinct(a, b) for a in ours for b in theirs)
             for ours in self.parts[:_WITNESSES]
             for theirs in other.parts[:_WITNESSES]
         )
@@ -81,7 +81,9 @@ class _Joiner:
         self.queue: list[tuple[float, int, int]] = []
         for a, b in likely_pairs(claims):
             i, j = owners[a], owners[b]
-            if i != j and clusters[i].admits(clusters[j]) and (score := similarity(claims[a], claims[b])):
+            if i == j or not clusters[i].admits(clusters[j]):
+                continue
+            if score := similarity(claims[a], claims[b], len(claims)):
                 self.nodes[i].links[j] += score
                 self.nodes[j].links[i] += score
 
@@ -97,13 +99,16 @@ class _Joiner:
         return [node.cluster for node in self.nodes.values()]
 
     def _score(self, i: int, j: int) -> float:
-        # Dividing by the centroids' lengths, not by the sizes, credits what several findings agree on.
+        """Positive if the two are alike enough, and higher the sooner they should join."""
         ours, theirs = self.nodes[i], self.nodes[j]
-        return ours.links.get(j, 0.0) / (ours.length * theirs.length)
+        # Dividing by the centroids' lengths, not by the sizes, credits what several findings agree on.
+        likeness = ours.links.get(j, 0.0) / (ours.length * theirs.length)
+        # The larger go first, or one defect grows into two halves that their answers then keep apart.
+        return (likeness - ENOUGH) * math.sqrt(len(ours.parts) * len(theirs.parts))
 
     def _offer(self, i: int, others: Iterable[int]) -> None:
         for j in others:
-            if (score := self._score(i, j)) >= ENOUGH:
+            if (score := self._score(i, j)) > 0:
                 heapq.heappush(self.queue, (-score, min(i, j), max(i, j)))
 
     def _join(self, i: int, j: int) -> None:

@@ -30,7 +30,7 @@ def merge(findings: Sequence[Finding], known: Mapping[str, Sequence[Finding]]) -
     """
     if not findings or (len(findings) == 1 and not known):
         return [Group(None, (finding,)) for finding in findings]
-    concerns = [Cluster(id, known[id], _distinct(known[id])) for id in sorted(known)]
+    concerns = [Cluster(id, known[id], _without_copies(known[id])) for id in sorted(known)]
     newcomers = _rejoin(_bundle(findings), concerns)
     clusters = join_alike([*concerns, *newcomers])
     return [Group(c.id, tuple(sorted(c.findings, key=_order))) for c in clusters if c.findings]
@@ -45,7 +45,7 @@ def _order(f: Finding) -> tuple[object, ...]:
     return _content(f), f.severity, f.fix or "", str(f.quote_found), f.seat, f.answer
 
 
-def _distinct(findings: Iterable[Finding]) -> list[Finding]:
+def _without_copies(findings: Iterable[Finding]) -> list[Finding]:
     return sorted({_content(finding): finding for finding in findings}.values(), key=_content)
 
 
@@ -87,4 +87,7 @@ def _pairings(now: Mapping[Cluster, int], before: Mapping[Cluster, int]) -> list
     if len(now) != len(before):
         return pairs
     # As many as before: however far they have shifted, they have kept their order.
-    return [*zip(sorted(now, key=now.__getitem__), sorted(before, key=before.__getitem__), strict=True), *pairs]
+    return [
+        *zip(sorted(now, key=now.__getitem__), sorted(before, key=before.__getitem__), strict=True),
+        *pairs,
+    ]

@@ -2,15 +2,16 @@
 
 import math
 from enum import Enum, auto
+from operator import ne
 
 from council.review.claims import Claim
 from council.review.terms import VAGUE
 
-ENOUGH = 0.15
+ENOUGH = 0.16
 """The similarity from which findings merge."""
 
 _NEARBY_LINES = 5
-_NAME_WEIGHT = 0.4
+_NAME_WEIGHT = 0.4  # of a term that only names the code, between findings at one place
 
 
 class _Place(Enum):
@@ -21,15 +22,22 @@ class _Place(Enum):
     OTHER_FILE = auto()
 
 
-_TRUST = {_Place.SAME: 1.5, _Place.NEARBY: 1.1, _Place.UNKNOWN: 1.0, _Place.FAR: 0.55, _Place.OTHER_FILE: 0.5}
+_TRUST = {_Place.SAME: 1.5, _Place.NEARBY: 1.1, _Place.FAR: 0.55, _Place.OTHER_FILE: 0.55}
 
 
-def similarity(a: Claim, b: Claim) -> float | None:
-    """The cosine of their wording, scaled by place. None if they are two defects whatever else is said."""
+def similarity(a: Claim, b: Claim, run_size: int) -> float:
+    """The cosine of their wording, scaled by how far their places bear it out."""
     place = _place(a, b)
     if _distinct(a, b, place):
-        return None
-    return _TRUST[place] * _wording(a, b, place)
+        return 0.0
+    # Wording alone is trusted less in a small run, where no better match competes to expose a false one.
+    trust = run_size / (run_size + 1.5) if place is _Place.UNKNOWN else _TRUST[place]
+    return trust * _wording(a, b, place)
+
+
+def distinct(a: Claim, b: Claim) -> bool:
+    """Whether they are two defects, however alike they read."""
+    return _distinct(a, b, _place(a, b))
 
 
 def _place(a: Claim, b: Claim) -> _Place:
@@ -64,6 +72,7 @@ def _other_code(a: Claim, b: Claim) -> bool:
 def _distinct(a: Claim, b: Claim, place: _Place) -> bool:
     ours, theirs = a.finding, b.finding
     if ours.rule and ours.rule == theirs.rule:
+        # Each match is its own defect. One that returns in a later round has rejoined before this point.
         return place is not _Place.SAME or ours.line != theirs.line or ours.diff_sha != theirs.diff_sha
     if ours.rule or theirs.rule:
         # A rule says the same wherever it matches, so only the place tells which match is meant.
@@ -82,9 +91,9 @@ def _distinct(a: Claim, b: Claim, place: _Place) -> bool:
 
 def _other_subject(a: Claim, b: Claim, place: _Place) -> bool:
     """Whether the titles are one sentence about two things: "`user` may be null", "`order` may be null"."""
-    ours, theirs = a.title - b.title, b.title - a.title
-    if place is _Place.FAR and len(ours) == len(theirs) == 1:
+    if place is _Place.FAR and len(a.title) == len(b.title) and sum(map(ne, a.title, b.title)) == 1:
         return True
+    ours, theirs = set(a.title) - set(b.title), set(b.title) - set(a.title)
     if not (ours and theirs and ours <= a.names and theirs <= b.names):
         return False
     return not (ours <= b.weights.keys() or theirs <= a.weights.keys())

@@ -13,8 +13,8 @@ _GRAMMAR = """
 a about after also am an and any are aren as at be because been before being both but by can could did do does
 doesn doing don done due e each eg etc even for from g had has have having here however i ie if in instead
 into is isn it its just may might more most must no nor not of on only onto or other per rather s shall should
-so some still such t than that the their them then there these they this those to too very via was we were
-what when where whether which while who whose will with within without won would you
+so some still such t than that the their them then there these they this those through to too very via was we
+were what when where whether which while who whose will with within without won would you
 """
 _BOILERPLATE = """
 actually bug bugs cause caused causes causing code consider correctly currently defect ensure finding fix
@@ -38,6 +38,7 @@ secret credential password
 argument parameter arg
 divide division
 close unclosed
+inject interpolate concatenate
 lock mutex
 """
 

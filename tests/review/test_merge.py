@@ -1,0 +1,268 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from council.core.findings import Finding
+from council.review.merge import Group, merge
+
+INJECTION = "SQL injection through the customer name"
+REWORDED = "Unescaped customer name is concatenated into SQL"
+UNRELATED = "The connection is never closed"
+QUERY = "db.execute('SELECT ' + name)"
+
+
+def finding(answer, title=INJECTION, **changes):
+    fields = {"seat": answer, "path": "app.py", "line": 10, "quote": QUERY, "diff_sha": "one"} | changes
+    return Finding(answer=answer, severity="P1", title=title, **fields)
+
+
+def nowhere(answer, title, **changes):
+    return finding(answer, title, path=None, line=None, quote=None, **changes)
+
+
+def tool(answer, **changes):
+    fields = {"seat": "lint", "rule": "sql-injection", "title": "A query is built from strings"} | changes
+    return finding(answer, detail="Pass values as parameters.", **fields)
+
+
+def together(*findings):
+    return len(merge(findings, {})) == 1
+
+
+def groups(findings, known=None):
+    return {(group.id, frozenset(group.findings)) for group in merge(findings, known or {})}
+
+
+def joins(new, **known):
+    [group] = merge([new], known)
+    return group.id
+
+
+def test_no_findings_make_no_groups():
+    assert merge([], {"C-1": [finding("a")]}) == []
+
+
+def test_one_finding_is_one_new_concern():
+    assert merge([finding("a")], {}) == [Group(None, (finding("a"),))]
+
+
+@pytest.mark.parametrize("title", [INJECTION, "Bug", "", "???", "空指针"])
+def test_identical_findings_merge_unless_they_are_of_one_answer(title):
+    assert together(nowhere("a", title), nowhere("b", title), nowhere("c", title))
+    assert not together(nowhere("a", title), nowhere("a", title))
+
+
+def test_a_paraphrase_merges_and_another_defect_on_the_line_does_not():
+    a, b, c = finding("a"), finding("b", REWORDED), finding("c", UNRELATED)
+    assert groups([a, b, c]) == {(None, frozenset({a, b})), (None, frozenset({c}))}
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        {"line": 12, "quote": "name = form['name']"},
+        {"line": 90, "quote": None},
+        {"line": None, "quote": "'SELECT '  +  name"},
+        {"path": None, "line": None, "quote": None},
+    ],
+)
+def test_one_defect_may_be_cited_at_different_places(place):
+    assert together(finding("a"), finding("b", REWORDED, **place))
+    assert not together(finding("a"), finding("b", UNRELATED, **place))
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "unrelated"),
+    [
+        ("parseHttpHeader drops cookies", "Cookie dropped by parse_http_header", "renderPage drops footers"),
+        ("Соединение не закрывается", "Утечка: соединения не закрываются", "Пароль попадает в журнал"),
+        ("数据库连接没有关闭", "连接未关闭导致泄漏", "密码写入日志"),
+    ],
+)
+def test_words_match_across_spellings_and_in_any_script(one, other, unrelated):
+    assert together(nowhere("a", one), nowhere("b", other))
+    assert not together(nowhere("a", one), nowhere("b", unrelated))
+
+
+@pytest.mark.parametrize("make", [finding, nowhere])
+@pytest.mark.parametrize(
+    "detail", ["This breaks checkout in production.", "{} breaks checkout in production."]
+)
+def test_a_boilerplate_detail_is_no_evidence(make, detail):
+    def said(answer, title):
+        return make(answer, title, detail=detail.format(title))
+
+    assert not together(said("a", "Off by one"), said("b", "SQL injection"))
+    assert together(said("a", "Injection into SQL"), said("b", "SQL injection"))
+
+
+def test_a_small_run_with_no_places_needs_closer_wording():
+    pair = [
+        nowhere("a", "Stale entries survive a logout from the session cache"),
+        nowhere("b", "Signing out leaves a stale login in the cache"),
+    ]
+    others = [nowhere("c", f"Typo {n}") for n in range(20)]
+    assert (None, frozenset(pair)) not in groups(pair)
+    assert (None, frozenset(pair)) in groups(pair + others)
+
+
+def test_one_word_in_common_is_not_enough_without_a_place():
+    assert not together(nowhere("a", "Memory leak"), nowhere("b", "Token leak"))
+    assert together(nowhere("a", "Memory leak"), nowhere("b", "The cache leaks memory"))
+
+
+@pytest.mark.parametrize(
+    "place", [{"path": "other.py"}, {"line": 11, "quote": "db.run(report)"}, {"line": 90, "quote": "go(x)"}]
+)
+def test_one_sentence_about_two_places_is_two_defects(place):
+    assert not together(finding("a"), finding("b", **place))
+    assert together(finding("a"), finding("b", line=11))
+
+
+def test_one_sentence_about_two_things_far_apart_is_two_defects():
+    user = finding("a", "Missing null check on user", quote=None)
+    assert not together(user, finding("b", "Missing null check on order", line=90, quote=None))
+    assert together(user, finding("b", "The user lacks a None check", line=90, quote=None))
+
+
+def test_distant_quotes_merge_when_a_finding_speaks_of_the_other():
+    assert together(finding("a"), finding("b", REWORDED, line=90, quote="name = form['customer']"))
+    assert not together(finding("a"), finding("b", REWORDED, line=90, quote="name = form['x']"))
+
+
+def test_two_files_merge_when_a_finding_speaks_of_the_other():
+    caller = finding("b", REWORDED, path="web/views.py", quote="find(name)")
+    assert together(finding("a"), replace(caller, detail="It reaches app.py."))
+    assert not together(finding("a"), caller)
+
+
+def test_a_finding_with_no_place_does_not_bridge_two_files():
+    assert len(merge([finding("a"), finding("b", path="other.py"), nowhere("c", INJECTION)], {})) == 2
+
+
+def test_a_finding_joins_the_better_of_two_from_one_answer():
+    here, there, other = finding("a"), finding("a", line=13, quote=None), finding("b", REWORDED)
+    assert groups([there, here, other]) == {(None, frozenset({here, other})), (None, frozenset({there}))}
+
+
+@pytest.mark.parametrize("changes", [{}, {"title": REWORDED}, {"quote": "db.execute(f'SELECT {name}')"}])
+def test_a_defect_raised_again_rejoins_its_concern_though_lines_shift(changes):
+    again = finding("c", line=200, diff_sha="two", **changes)
+    assert joins(again, old=[finding("a")], other=[finding("b", UNRELATED)]) == "old"
+    assert joins(again, other=[finding("b", UNRELATED)]) is None
+
+
+def test_the_quote_picks_the_concern_when_lines_have_shifted():
+    again = finding("c", REWORDED, line=50, diff_sha="two")
+    assert joins(again, moved=[finding("a")], stayed=[finding("a", line=50, quote="go(x)")]) == "moved"
+
+
+def test_a_concern_that_spans_places_takes_a_finding_that_fits_one():
+    assert joins(finding("c", REWORDED), old=[finding("a"), finding("b", path="other.py")]) == "old"
+
+
+def test_a_known_concern_takes_no_second_finding_of_an_answer():
+    assert joins(finding("a"), old=[finding("a")]) is None
+    assert joins(finding("b"), old=[finding("a")]) == "old"
+
+
+def test_known_concerns_never_merge_and_one_that_nothing_joins_is_left_out():
+    new = finding("c", REWORDED)
+    assert merge([new], {"C-2": [finding("b")], "C-1": [finding("a")], "C-0": []}) == [Group("C-1", (new,))]
+
+
+def test_a_tool_finding_merges_with_a_model_on_the_same_defect_at_the_same_place():
+    assert together(tool("t"), finding("a"))
+    assert not together(tool("t"), finding("a", UNRELATED))
+    assert not together(tool("t"), finding("a", line=12, quote="db.run(report)"))
+
+
+def test_two_rules_of_one_seat_never_merge_even_through_a_third_finding():
+    assert len(merge([tool("t"), tool("u", rule="sql-concat"), finding("a")], {})) == 2
+    assert together(tool("t"), tool("u", rule="sql-concat", seat="other"), finding("a"))
+
+
+@pytest.mark.parametrize(
+    ("changes", "id"),
+    [
+        ({}, "old"),
+        ({"title": "Renamed"}, "old"),
+        ({"rule": "sql-concat"}, None),
+        ({"path": "other.py"}, None),
+        ({"quote": "db.run(report)", "line": 10}, None),
+    ],
+)
+def test_a_tool_finding_rejoins_by_rule_path_and_quote(changes, id):
+    assert joins(tool("u", **{"line": 70, "diff_sha": "two"} | changes), old=[tool("t")]) == id
+
+
+def test_matches_of_one_quote_keep_their_concerns_when_all_shift():
+    known = {f"C-{line}": [tool("t", line=line)] for line in range(1, 301)}
+    again = [tool("u", line=line + 40, diff_sha="two") for line in range(1, 301)]
+    assert groups(again, known) == {(f"C-{f.line - 40}", frozenset({f})) for f in again}
+
+
+def test_the_match_that_is_left_rejoins_the_nearest_concern():
+    assert joins(tool("u", line=49, diff_sha="two"), a=[tool("t")], b=[tool("t", line=50)]) == "b"
+
+
+def test_a_huge_run_of_alike_findings_merges_by_place():
+    findings = [
+        finding(answer, title, line=line, quote=f"run({line})")
+        for line in range(1, 151)
+        for answer, title in (("a", INJECTION), ("b", REWORDED))
+    ]
+    assert [[f.line for f in group.findings] for group in merge(findings, {})] == [
+        [n, n] for n in range(1, 151)
+    ]
+
+
+def test_a_huge_run_with_no_places_merges_by_wording():
+    findings = [
+        nowhere(answer, title.format(n, n + 1000))
+        for n in range(150)
+        for answer, title in (("a", "Error {} hides {}"), ("b", "Status {} masks {}"))
+    ]
+    assert groups(findings) == {(None, frozenset(findings[n : n + 2])) for n in range(0, 300, 2)}
+
+
+any_finding = st.builds(
+    finding,
+    st.sampled_from("abcd"),
+    st.sampled_from([INJECTION, REWORDED, UNRELATED, "SQL connection", ""]),
+    path=st.sampled_from(["app.py", "app.py", "other.py", None]),
+    line=st.sampled_from([10, 11, 90, None]),
+    quote=st.sampled_from([QUERY, "go(x)", None]),
+    rule=st.sampled_from([None, None, None, "sql-injection", "sql-concat"]),
+    diff_sha=st.sampled_from(["one", "two"]),
+).map(lambda f: replace(f, seat="a" if f.answer in "ab" else "c"))  # each seat gives two answers
+any_findings = st.lists(any_finding, max_size=12)
+any_known = st.dictionaries(st.sampled_from(["C-1", "C-2", "C-3"]), st.lists(any_finding, max_size=2))
+
+
+@given(any_findings, any_known)
+def test_every_finding_lands_once_and_never_beside_its_own_answer(findings, known):
+    merged = merge(findings, known)
+    assert sorted(id(f) for group in merged for f in group.findings) == sorted(map(id, findings))
+    ids = [group.id for group in merged if group.id]
+    assert len(ids) == len(set(ids))
+    for group in merged:
+        answers = [f.answer for f in group.findings]
+        assert len(answers) == len(set(answers) - {f.answer for f in known.get(group.id, ())}) > 0
+
+
+@given(any_findings, any_known, st.permutations("abcd"), st.integers())
+def test_order_and_names_do_not_sway_the_result(findings, known, names, seed):
+    def shuffled(items):
+        return random.Random(seed).sample(list(items), len(items))
+
+    def renamed(findings):
+        name = dict(zip("abcd", names, strict=True))
+        return [replace(f, seat=name[f.seat], answer=name[f.answer]) for f in findings]
+
+    expected = [(group.id, set(renamed(group.findings))) for group in merge(findings, known)]
+    merged = merge(shuffled(renamed(findings)), {id: shuffled(renamed(known[id])) for id in shuffled(known)})
+    assert [(group.id, set(group.findings)) for group in merged] == expected
