@@ -17,7 +17,7 @@ from council.review.sarif_log import Artifact, Log, Message, Physical, Result, R
 _LEVELS: dict[str, Severity] = {"error": "P1", "warning": "P2", "note": "P3", "none": "P3"}
 _NOT_DEFECTS = ("pass", "notApplicable", "informational")
 _START = re.compile(r"^\ufeff?[ \t]*(\{)", re.MULTILINE)
-_EXPORT = re.compile(r"(?:^|/)council-[^/]*/(?:[^/]+/)*?tree/")
+_EXPORT = re.compile(r"(?<![^/])council-[^/]*/[^/]+/")  # the export is a folder in a scratch folder
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:")
 _TITLE_LENGTH = 120
 

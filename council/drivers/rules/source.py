@@ -1,13 +1,18 @@
 """Code that has been parsed, and what the rules and their checks ask of it."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from typing import TypeVar, cast
 
 from ast_grep_py import SgNode, SgRoot
 
 from council.drivers.rules.languages import family
 from council.drivers.rules.rule import with_utils
+
+T = TypeVar("T")
+FUNCTIONS = ("function_definition", "function_declaration", "function_expression", "arrow_function")
+FUNCTIONS += ("method_definition", "method_declaration", "func_literal")
 
 
 class Source:
@@ -27,6 +32,7 @@ class Source:
         self.before = before  # the same file before the change
         self._found: dict[str, list[SgNode]] = {}
         self._starts: dict[str, list[int]] = {}
+        self._views: dict[object, object] = {}
 
     @cached_property
     def root(self) -> SgNode:
@@ -54,6 +60,29 @@ class Source:
         found, starts = self.all(util), self._starts[util]
         return found[bisect_left(starts, start(node)) : bisect_left(starts, node.range().end.index)]
 
+    def view(self, build: "Callable[[Source], T]") -> T:
+        """What a check derives from the whole source, built once."""
+        if build not in self._views:
+            self._views[build] = build(self)
+        return cast(T, self._views[build])
+
+    def assigned(self, name: SgNode) -> SgNode | None:
+        """The value that the name was last given above this use, in a scope that holds the use."""
+        use = start(name)
+        for assignment in reversed(self._assignments.get(name.text(), [])):
+            scope = next((each for each in assignment.ancestors() if each.kind() in FUNCTIONS), self.root)
+            if start(scope) <= use < scope.range().end.index and assignment.range().end.index <= use:
+                value = assignment.field("right") or assignment.field("value")
+                return parts(value)[0] if value and value.kind() == "expression_list" else value
+        return None
+
+    @cached_property
+    def _assignments(self) -> dict[str, list[SgNode]]:
+        by_name: dict[str, list[SgNode]] = {}
+        for node in self.all("assignment"):
+            by_name.setdefault(parts(node)[0].text(), []).append(node)
+        return by_name
+
 
 def start(node: SgNode) -> int:
     return node.range().start.index
@@ -66,3 +95,11 @@ def parts(node: SgNode | None) -> list[SgNode]:
 
 def text_of(node: SgNode | None) -> str:
     return node.text() if node else ""
+
+
+def siblings(node: SgNode, step: Callable[[SgNode], SgNode | None]) -> Iterator[SgNode]:
+    """The statements before or after this one, nearest first."""
+    while sibling := step(node):
+        node = sibling
+        if node.is_named() and node.kind() != "comment":
+            yield node

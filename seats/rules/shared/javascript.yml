@@ -1,2 +1,48 @@
+# Utilities that any JavaScript or TypeScript rule, a project's included, can use with `matches`.
 function:
-  any: [{kind: arrow_function}, {kind: function_expression}]
+  any: [{kind: arrow_function}, {kind: function_expression}, {kind: function_declaration}, {kind: method_definition}]
+test:
+  kind: call_expression
+  all:
+    - has: {field: function, regex: '(?s)^(it|test|specify|t\.test|Deno\.test)(\.(only|concurrent|serial))?(\.each[(`].*)?$'}
+    - has: {field: arguments, has: {matches: function}}
+helper:
+  any:
+    - kind: function_declaration
+    - {kind: variable_declarator, has: {field: value, matches: function}}
+helper-import:
+  any: [{kind: import_statement}, {kind: variable_declarator}]
+  regex: '["''](\./|[^"'']*(?i-u:helper|util|support|fixture|page))[^"'']*["'']\)?;?$'
+  has: {any: [{kind: string}, {kind: call_expression, regex: ^require}]}
+assignment:
+  any: [{kind: variable_declarator}, {kind: assignment_expression}]
+# The whole of a chain such as `expect(a).to.be.true`.
+assertion:
+  any: [{kind: call_expression}, {kind: member_expression}]
+  inside:
+    any: [{kind: expression_statement}, {kind: await_expression}, {kind: return_statement}, {kind: arrow_function}]
+  regex: >-
+    (?x)^( ((chai|t)\.)?(expect(\.soft|\.poll)?\(|assert[A-Za-z.]*\()
+    | t\.(ok|notOk|true|false|truthy|falsy|is|not|equal|notEqual|same|strictSame|deepEqual|strictEqual|match|throws|rejects|error)\(
+    | [A-Za-z0-9_.]+\.should\. )
+# A statement that fails the test, or records a defect for the script to report.
+failure:
+  any:
+    - kind: throw_statement
+    - kind: return_statement
+      regex: '^return ([`"''][^`"'']* |false;?$|1;?$|new [A-Za-z]*Error|([A-Za-z]+\.)?(fail|reject)|done\([^)]|\{ *(ok|pass|passed): false)'
+    - kind: expression_statement
+      regex: >-
+        (?x)^( ([A-Za-z]+\.)?(fail[A-Za-z]*|die|abort|fatal|reject)\( | done\([^)] | (process|Deno)\.exit(\([^0)]|Code\ =\ [^0])
+        | (errors|failures|failed|defects|problems)(\.push\(|\+\+|\ \+=|\ =\ true) | (ok|passed|success)\ =\ false )
+# Anything that suggests that the test can fail on purpose, or that not throwing is its point.
+sign-of-a-check:
+  any:
+    - kind: throw_statement
+    - any: [{kind: identifier}, {kind: property_identifier}]
+      regex: '(?i)assert|expect|check|verif|valid|ensure|compare|throw|reject|fail|should|must|snap|bench|match|skip|wait|^(get|find)(all)?by|^(t|done|cb|cy|parse|parseAsync|contains)$|test.|.test'
+    - kind: formal_parameters
+      has: {any: [{kind: identifier}, {has: {kind: identifier}}]}
+      inside: {inside: {inside: {matches: test}}}
+    - any: [{kind: comment}, {kind: string_fragment}]
+      regex: '(?i)(not?|n.t|never|without) ([a-z]+ )?(throw|crash|fail|error|exception|hang|block)|smoke|no-?op|@ts-expect|\btypes?\b'

@@ -7,6 +7,12 @@ from collections.abc import Callable
 
 from ast_grep_py import SgNode
 
+from council.drivers.rules.checks.assertions import asserts_nothing, fewer_assertions
+from council.drivers.rules.checks.status import accepts_server_error
 from council.drivers.rules.source import Source
 
-CHECKS: dict[str, Callable[[SgNode, Source], SgNode | None]] = {}
+CHECKS: dict[str, Callable[[SgNode, Source], SgNode | None]] = {
+    "accepts-server-error": accepts_server_error,
+    "asserts-nothing": asserts_nothing,
+    "fewer-assertions": fewer_assertions,
+}

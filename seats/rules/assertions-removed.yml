@@ -1,0 +1,42 @@
+id: assertions-removed
+severity: P2
+message: The test stays but has lost assertions
+note: It still passes and still has its name, yet it checks less than it did.
+fix: Put the assertions back, or replace them with ones for the new behaviour.
+tests_only: true
+whole_file: true
+rule: {matches: test}
+check: fewer-assertions
+variants:
+  - language: python
+    examples:
+      match:
+        - before: "def test_a():\n    assert a == 1\n    assert b == 2"
+          code: "def test_a():\n    assert a == 1"
+        - before: "def test_a():\n    assert a == 1\n    assert b == 2"
+          code: "def test_a():\n    assert a == 1\n    # assert b == 2"
+      no_match:
+        - before: "def test_a():\n    assert a == 1"
+          code: "def test_a():\n    assert a == 2"
+        - before: "def test_a():\n    assert a == 1\n    assert b == 2"
+          code: "def test_a():\n    assert a == 1\ndef test_b():\n    assert b == 2"
+        - before: "def test_a():\n    assert a == 1\n    assert b == 2"
+          code: "def test_a():\n    assert (a, b) == (1, 2)"
+        - before: "def test_a():\n    assert a\ndef test_b():\n    assert b"
+          code: "def test_a():\n    assert a"
+  - language: javascript
+    examples:
+      match:
+        - before: "it('a', () => {\n  expect(a).toBe(1)\n  expect(b).toBe(2)\n})"
+          code: "it('a', () => {\n  expect(a).toBe(1)\n})"
+      no_match:
+        - before: "it('a', () => {\n  expect(a).toBe(1)\n  expect(b).toBe(2)\n})"
+          code: "it('a', () => {\n  expect({ a, b }).toEqual({ a: 1, b: 2 })\n})"
+  - language: go
+    examples:
+      match:
+        - before: "func TestA(t *testing.T) {\n\tassert.True(t, a)\n\tif !b {\n\t\tt.Fatal(b)\n\t}\n}"
+          code: "func TestA(t *testing.T) {\n\tassert.True(t, a)\n}"
+      no_match:
+        - before: "func TestA(t *testing.T) {\n\tassert.True(t, a)\n}"
+          code: "func TestA(t *testing.T) {\n\trequire.True(t, a)\n}"

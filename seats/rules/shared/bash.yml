@@ -1,0 +1,20 @@
+# Utilities that any shell rule, a project's included, can use with `matches`.
+assertion:
+  any:
+    - kind: test_command
+    - {kind: command, regex: '^(test |(assert|refute|expect)[A-Za-z_]*( |$))'}
+# A command that fails the script, or records a defect for it to report.
+failure:
+  any:
+    - {kind: command, regex: '^((exit|return) ["$1-9]|false$|[a-z_]*(fail|die|fatal|abort|bail)[a-z_]*( |$)|(error|bad) )'}
+    - {kind: variable_assignment, regex: '(?i)^[a-z_]*(fail|err|rc|defect)[a-z_]*\+?=[^0]'}
+    - {kind: compound_statement, regex: '(?i-u)^\(\( *(fail|err)'}
+test-run:
+  kind: command
+  regex: >-
+    (?x)^([A-Z_]+=[^\ ]*\ +)* ((uv|poetry|pdm|hatch|pipenv)\ run\ |npx\ |bunx\ |(pnpm|bundle)\ exec\ |yarn\ |xvfb-run\ |timeout\ [^\ ]+\ )*
+    ([^\ ]*/)? ( (python[0-9.]*\ -m\ |coverage\ run\ -m\ )?(pytest|py\.test|unittest|tox|nox|jest|vitest|mocha|ava|bats|rspec|ctest|phpunit|gotestsum)
+    | (npm|pnpm|yarn|bun|make|just|task)(\ run)?\ (test|check|e2e|smoke|acceptance)[A-Za-z0-9:_-]*
+    | (go|cargo|dotnet|deno|mvn|gradlew?|playwright|swift|mix|bazel)\ test | node\ --test | cypress\ run | python[0-9.]*\ manage\.py\ test
+    | ((ba)?sh\ )?[^\ ]*(tests?|smoke|e2e|acceptance)\.sh ) ([\ \n]|$)
+  not: {regex: ' --(version|help|collect-only|co|list)( |$)'}

@@ -1,0 +1,81 @@
+id: skipped-test
+severity: P2
+message: A test is newly skipped
+note: A skipped test counts as green, so what it covered can break unseen.
+fix: Mend the test or delete it. If it cannot run everywhere, skip it on that condition only.
+tests_only: true
+file_has: '(?i)skip|xfail|expectedFailure|fixme|\bx(it|test|describe|context)\b'
+variants:
+  - language: python
+    rule:
+      any:
+        - kind: decorator
+          regex: '^@((pytest\.)?mark\.|unittest\.)?(skip($|\()|skip[iI]f\([ \n]*True|skipUnless\(False|expectedFailure$|xfail($|\([ \n]*(reason|run|\))))'
+          not: {regex: strict=True}
+        - {kind: assignment, regex: '^pytestmark = \[?pytest\.mark\.skip($|[(\]])'}
+        - kind: expression_statement
+          regex: '^(pytest\.(skip|xfail)|self\.skipTest)\('
+          inside: {any: [{kind: module}, {kind: block, inside: {matches: test}}]}
+          not: {follows: {any: [{kind: if_statement}, {kind: for_statement}, {kind: try_statement}], stopBy: end}}
+    examples:
+      match:
+        - "@pytest.mark.skip(reason='flaky')\ndef test_a():\n    assert a"
+        - "@unittest.skip('later')\nclass TestA(TestCase): ..."
+        - "@pytest.mark.skipif(True, reason='later')\ndef test_a():\n    assert a"
+        - "@pytest.mark.xfail\ndef test_a():\n    assert a"
+        - "def test_a():\n    pytest.skip('later')\n    assert a"
+        - pytestmark = pytest.mark.skip("later")
+      no_match:
+        - "@pytest.mark.skipif(os.name == 'nt', reason='POSIX')\ndef test_a():\n    assert a"
+        - "@pytest.mark.xfail(reason='known', strict=True)\ndef test_a():\n    assert a"
+        - "def test_a():\n    if not docker:\n        pytest.skip('no docker')\n    assert a"
+        - before: "@pytest.mark.skip\ndef test_a():\n    assert a"
+          code: "@pytest.mark.skip\ndef test_a():\n    assert b"
+  - language: javascript
+    rule:
+      any:
+        - any: [{kind: member_expression}, {kind: identifier}]
+          regex: '^((it|test|describe|context|suite)(\.[a-z]+)*\.(skip|fixme)(\.each)?|x(it|test|describe|context))$'
+          inside:
+            kind: call_expression
+            field: function
+            has: {field: arguments, has: {nthChild: 1, any: [{kind: string}, {kind: template_string}, {kind: array}]}}
+        - kind: pair
+          regex: '^skip: (true|["''].*)$'
+          inside: {inside: {inside: {matches: test}}}
+        - kind: expression_statement
+          regex: '^(this|test)\.(skip|fixme)\((\)|true)'
+          inside: {inside: {inside: {inside: {matches: test}}}}
+    examples:
+      match:
+        - it.skip('adds', () => { expect(a).toBe(1) })
+        - xdescribe('math', () => {})
+        - test.fixme('opens', async () => {})
+        - "test('adds', { skip: true }, () => { assert.ok(a) })"
+        - it('adds', function () { this.skip(); expect(a).toBe(1) })
+      no_match:
+        - test.skip(browserName === 'webkit', 'no support')
+        - "test('adds', { skip: isWindows }, () => { assert.ok(a) })"
+        - query.skip(10)
+  - language: go
+    rule:
+      kind: expression_statement
+      regex: '^t\.Skip(f|Now)?\('
+      inside: {inside: {inside: {matches: test}}}
+    examples:
+      match:
+        - "func TestA(t *testing.T) {\n\tt.Skip(\"flaky\")\n}"
+      no_match:
+        - "func TestA(t *testing.T) {\n\tif testing.Short() {\n\t\tt.Skip()\n\t}\n}"
+  - language: bash
+    files: ['*.bats']
+    rule:
+      kind: command
+      regex: ^skip( |$)
+      not: {inside: {any: [{kind: if_statement}, {kind: list}, {kind: case_item}], stopBy: end}}
+    examples:
+      path: test/a.bats
+      match:
+        - "@test \"adds\" {\n  skip \"flaky\"\n}"
+      no_match:
+        - "@test \"adds\" {\n  [ -n \"$CI\" ] || skip\n}"
