@@ -1,5 +1,6 @@
 """The read-only tools of an unbounded seat. They see the pinned tree and never the disk."""
 
+import codecs
 import functools
 import posixpath
 import tomllib
@@ -53,10 +54,11 @@ class ReadFile(Struct, forbid_unknown_fields=True):
         content = tree.read(_clean(self.path))
         if content is None:
             raise ValueError(f"there is no file {self.path!r}; list_files shows what there is")
-        # Only "\n" ends a line, as in the diff.
-        lines = content.decode(errors="backslashreplace").removesuffix("\n").split("\n") if content else []
-        if content.count(0) > len(content) // 100 + 1:
+        wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = content.decode("utf-16" if wide else "utf-8", errors="backslashreplace")
+        if text.count("\0") > len(text) // 100 + 1:  # a stray NUL hides no source
             raise ValueError(f"{self.path!r} is a binary file of {len(content):,} bytes")
+        lines = text.removesuffix("\n").split("\n") if text else []  # as git counts them
         start, end = self.start_line or 1, min(self.end_line or len(lines), len(lines))
         if lines and start > end:
             raise ValueError(f"that range is empty; {self.path!r} has lines 1 to {len(lines)}")
@@ -158,5 +160,5 @@ def _fit(rows: Sequence[str]) -> list[str]:
         room -= len(shown) + 1
         if room < 0:
             break
-        kept.append(shown.encode(errors="backslashreplace").decode())  # a path need not be UTF-8
+        kept.append(shown)
     return kept

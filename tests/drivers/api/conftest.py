@@ -1,5 +1,7 @@
 import pytest
 
+from council.git.repo import Repo
+from council.git.tree import GitTree
 from tests.support.api_calls import ANSWER
 from tests.support.model_server import ModelServer
 from tests.support.model_wires import WIRES
@@ -14,3 +16,13 @@ def server():
 @pytest.fixture(params=list(WIRES))
 def wire(request):
     return request.param
+
+
+@pytest.fixture
+def head_tree(repo):
+    return lambda: GitTree(Repo.find(repo.path).objects, repo.git("rev-parse", "HEAD"))
+
+
+@pytest.fixture
+def tree(head_tree):
+    return head_tree()
