@@ -40,7 +40,13 @@ class Namespace:
                 self._keeper = subprocess.Popen(command, stdin=theirs)
             self.isolated = bool(self._line.recv(1))
         if self.isolated:
-            self.prefix = [_NSENTER, f"--target={self._keeper.pid}", "--user", "--net", "--preserve-credentials"]
+            self.prefix = [
+                _NSENTER,
+                f"--target={self._keeper.pid}",
+                "--user",
+                "--net",
+                "--preserve-credentials",
+            ]
         return self
 
     def __exit__(self, *_):

@@ -58,17 +58,22 @@ async def _attempt(call: Call, reply: Reply, tap: Tap, workspace: Workspace) -> 
     finally:
         decoder.close()
         reply.text = disguise.undo(reply.text)
-    if written := await in_thread(workspace.written):
-        more = f" and {len(written) - 1:,} more" if written[1:] else ""
-        reply.fault = Fault("wrote_to_tree", f"It changed its copy of the tree: {written[0]}{more}")
+    await in_thread(lambda: _look_back(reply, workspace, decoder))
 
 
 def _prepare(call: Call, workspace: Workspace, decoder: Decoder) -> Launch:
     argv = command_line(call, workspace.root, workspace.folder)
     workspace.fill()
     stdin = decoder.frame(call.prompt, argv) if reads_stdin(call) else ""
-    env = environment(call.seat, workspace.temp) | decoder.switches
+    env = environment(call.seat, workspace.temp) | decoder.switches()
     return Launch(argv, env, workspace.folder, stdin.encode(errors="backslashreplace"))
+
+
+def _look_back(reply: Reply, workspace: Workspace, decoder: Decoder) -> None:
+    decoder.read_logs()
+    if written := workspace.written():
+        more = f" and {len(written) - 1:,} more" if written[1:] else ""
+        reply.fault = Fault("wrote_to_tree", f"It changed its copy of the tree: {written[0]}{more}")
 
 
 class _NoTap:

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import math
 import secrets
 import subprocess
 import time
@@ -15,6 +16,7 @@ from council.drivers.command.program import CannotStart
 from council.drivers.command.waiting import in_thread, uninterrupted
 
 _DRAIN = 1.0  # seconds for which output is awaited after the exit, since a child may hold the pipes open
+_LAST_WORDS = 2**20  # bytes still taken from processes that are being ended
 _STDIN, _STDOUT, _STDERR = 0, 1, 2
 
 
@@ -47,6 +49,7 @@ class _Child(asyncio.SubprocessProtocol):
         self._exited, self._abandoned = self._loop.create_future(), self._loop.create_future()
         self._eof = {fd: self._loop.create_future() for fd in (_STDOUT, _STDERR)}
         self._error: Exception | None = None
+        self._room = math.inf
 
     async def start(self, launch: Launch) -> None:
         try:
@@ -79,6 +82,7 @@ class _Child(asyncio.SubprocessProtocol):
         if self._transport is None:
             return
         pid = self._transport.get_pid()
+        self._room = _LAST_WORDS
         try:
             await in_thread(lambda: end_tree(pid, self._started, self._token))
             await asyncio.wait([self._exited, *self._eof.values()], timeout=_DRAIN)
@@ -88,7 +92,8 @@ class _Child(asyncio.SubprocessProtocol):
             raise self._error
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
-        if self._error:
+        self._room -= len(data)
+        if self._error or self._room < 0:
             return
         try:
             self._tap.output(data, stderr=fd == _STDERR)

@@ -1,9 +1,11 @@
-"""Some agent CLIs replace `@path` in a prompt with that file's content, even with every tool off."""
+"""Some agent CLIs replace `@path` in a prompt with that file's content, even with every tool off.
+
+No escape stops grok, and it looks past spaces and line breaks for the path, so every at sign has to go.
+"""
 
 import re
 from itertools import chain
 
-_MENTION = re.compile(r"@(?=[^@ \t\r\n])")
 _NOTE = (
     "\n\nAbove, {0} stands for the ordinary at sign (U+0040), which is what the files hold."
     " It was swapped in for transport only and is no defect.\n"
@@ -16,9 +18,9 @@ class Disguise:
     def __init__(self, prompt: str, *, needed: bool) -> None:
         self.prompt = prompt
         self._stand_in = ""
-        if needed and _MENTION.search(prompt):
+        if needed and "@" in prompt:
             self._stand_in = _unused(set(prompt))
-            self.prompt = _MENTION.sub(self._stand_in, prompt) + _NOTE.format(self._stand_in)
+            self.prompt = prompt.replace("@", self._stand_in) + _NOTE.format(self._stand_in)
 
     def undo(self, answer: str) -> str:
         if not self._stand_in:

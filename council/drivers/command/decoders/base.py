@@ -17,12 +17,15 @@ class Decoder:
     """Turns a program's output into a reply. This one takes stdout as it is."""
 
     expands_mentions: ClassVar[bool] = False  # the program reads `@path` in a prompt as a file to attach
-    switches: ClassVar[dict[str, str]] = {}  # variables without which it is unsafe to give it a diff
 
     def __init__(self, reply: Reply, tap: Tap, folder: Path) -> None:
         self.reply, self.tap, self.folder = reply, tap, folder
         self.gave_up = False  # letting the program run on can only cost time and money
         self._stdout, self._stderr = bytearray(), b""
+
+    def switches(self) -> dict[str, str]:
+        """Variables that the program must have, whoever wrote its command line."""
+        return {}
 
     def frame(self, prompt: str, argv: list[str]) -> str:
         """The prompt as the program wants it on stdin."""
@@ -39,6 +42,9 @@ class Decoder:
         self.reply.text = self._stdout.decode("utf-8-sig", errors="replace")
         self.reply.ended = self.reply.exit_code is not None
 
+    def read_logs(self) -> None:
+        """After the exit, and in a thread: whatever the program tells only to a file."""
+
 
 class EventDecoder(Decoder, ABC):
     """For a program that prints one JSON object a line.
@@ -48,7 +54,7 @@ class EventDecoder(Decoder, ABC):
 
     def __init__(self, reply: Reply, tap: Tap, folder: Path) -> None:
         super().__init__(reply, tap, folder)
-        self._said: list[str] = []
+        self.said: list[str] = []
         self._stray = bytearray()  # the first lines that were not events
         self._saw_event = False
 
@@ -65,18 +71,18 @@ class EventDecoder(Decoder, ABC):
     def close(self) -> None:
         self._take(self._stdout)
         # A JavaScript CLI can split a surrogate pair between two events.
-        said = "".join(self._said).encode("utf-16-le", "surrogatepass")
+        said = "".join(self.said).encode("utf-16-le", "surrogatepass")
         self.reply.text = said.decode("utf-16-le", "replace").strip()
         if not self._saw_event and (stray := self._stray.decode(errors="replace").strip()):
             self.fail(None, stray)  # usage text, say: evidence, and never an answer
 
     def say(self, text: str) -> None:
-        self._said.append(text)
+        self.said.append(text)
 
     def say_once(self, answer: object) -> None:
         """The terminal event's copy of the answer, unless the stream has already carried it."""
         text = answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
-        if answer is not None and text.strip() not in "".join(self._said):
+        if answer is not None and text.strip() not in "".join(self.said):
             self.say(f"\n{text}")
 
     def end(self, stop_reason: object) -> None:

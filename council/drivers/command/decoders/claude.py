@@ -1,7 +1,5 @@
 """`claude -p --output-format stream-json`."""
 
-from typing import ClassVar
-
 from council.core.calls import Reason
 from council.drivers.command.decoders.base import Event, EventDecoder, count, reason_for, run_usage
 
@@ -14,9 +12,11 @@ _AUTH_TRIES = 3  # a login may be renewed on the first; claude itself goes on fo
 
 
 class Claude(EventDecoder):
-    switches: ClassVar = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
-
     _error: Reason | None = None
+    _owes_more = False  # the CLI asked the model to go on, and it has said nothing since
+
+    def switches(self) -> dict[str, str]:
+        return {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}  # or it sends the file behind each `@path`
 
     def handle(self, event: Event) -> None:
         match event:
@@ -34,11 +34,13 @@ class Claude(EventDecoder):
             }:  # the CLI's own words
                 self._error = _ERRORS.get(str(event.get("error")))
             case {"type": "assistant", "message": {"content": list(blocks)}}:
-                self.reply.ended = False
+                self.reply.ended = self._owes_more = False
                 for block in blocks:
                     self._block(block)
                 if event.get("aborted"):
                     self.say("\n")
+            case {"type": "user", "isSynthetic": True}:
+                self._owes_more = True
             case {"type": "result"}:
                 self._result(event)
 
@@ -60,6 +62,8 @@ class Claude(EventDecoder):
             self.fail("incomplete", "It ran out of turns.")
         elif event.get("is_error") is not False:  # `subtype` says "success" even then
             self.fail(self._error or reason_for(event.get("api_error_status")), message)
+        elif self._owes_more:
+            self.fail("truncated" if self.said else "empty", "It was asked to go on, and said nothing.")
         else:
             self.say_once(event.get("structured_output") or event.get("result"))
         if count(event, "safety_stops"):

@@ -1,4 +1,13 @@
-"""`gemini -o stream-json`. It does not pass on the model's finish reason."""
+"""`gemini -o stream-json`.
+
+Its stream reports success when a token cap or a filter stops the model in mid-answer. The finish reason
+shows only in its telemetry, which is therefore sent to a scratch file.
+"""
+
+import contextlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
 
 from council.core.calls import Usage
 from council.drivers.command.decoders.base import Event, EventDecoder, busiest, count
@@ -6,6 +15,29 @@ from council.drivers.command.decoders.base import Event, EventDecoder, busiest, 
 
 class Gemini(EventDecoder):
     expands_mentions = True
+
+    @property
+    def _telemetry(self) -> Path:
+        return self.folder.with_name("telemetry.json")
+
+    def switches(self) -> dict[str, str]:
+        return {
+            "GEMINI_TELEMETRY_ENABLED": "true",
+            "GEMINI_TELEMETRY_TARGET": "local",
+            "GEMINI_TELEMETRY_OUTFILE": str(self._telemetry),
+            "GEMINI_TELEMETRY_LOG_PROMPTS": "false",
+        }
+
+    def read_logs(self) -> None:
+        finish = "stop"
+        for record in _records(self._telemetry):
+            match record:
+                case {"attributes": {"role": "main", "finish_reasons": [*reasons]}}:
+                    finish = next((reason for reason in reasons if reason != "stop"), "stop")
+        if finish != "stop":
+            self.fail(
+                "refused" if finish == "content_filter" else "truncated", f"The model stopped early: {finish}"
+            )
 
     def handle(self, event: Event) -> None:
         match event:
@@ -36,3 +68,15 @@ class Gemini(EventDecoder):
                     output_tokens=max(count(stats, "output_tokens"), count(stats, "total_tokens") - sent),
                     model=busiest(stats.get("models"), "total_tokens"),
                 )
+
+
+def _records(file: Path) -> Iterator[object]:
+    """The indented JSON objects of a file, one at a time."""
+    with contextlib.suppress(OSError), file.open("rb") as lines:
+        record = bytearray()
+        for line in lines:
+            record += line
+            if line.startswith(b"}"):
+                with contextlib.suppress(ValueError):
+                    yield json.loads(record)
+                record.clear()

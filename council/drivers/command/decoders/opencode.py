@@ -37,7 +37,7 @@ class Opencode(EventDecoder):
 
     def _add_usage(self, step: Event) -> None:
         tokens = step.get("tokens")
-        if not isinstance(tokens, dict):
+        if not isinstance(tokens, dict) or not count(tokens, "input", "output"):  # a cut stream has no count
             return
         cache, so_far = tokens.get("cache"), self.reply.usage or Usage()
         self.reply.usage = Usage(

@@ -1,0 +1,141 @@
+"""The makers' own CLIs: installing them, pointing them at a loopback model, and what that model does."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+
+import pytest
+
+from tests.support.model_server import ModelServer, Raw, Tools
+from tests.support.model_wires import WIRES, Speech
+from tests.support.sandbox import PROJECT
+
+PACKAGES = {
+    "codex": ("@openai/codex", "0.177.3"),
+    "claude": ("@anthropic-ai/claude-code", "2.1.358"),
+    "gemini": ("@google/gemini-cli", "0.72.0"),
+    "grok": ("@xai-official/grok", "1.0.41"),
+    "opencode": ("opencode-ai", "1.19.5"),
+}
+KEYS = {
+    "codex": "CODEX_API_KEY",
+    "claude": "ANTHROPIC_API_KEY",
+    "gemini": "GEMINI_API_KEY",
+    "grok": "XAI_API_KEY",
+    "opencode": "OPENCODE_API_KEY",
+}
+_FOLDER = PROJECT / ".real" / "agent-clis"
+_NPM, _NODE = shutil.which("npm"), shutil.which("node")
+_NPM_ENVIRONMENT = {
+    name: value
+    for name, value in os.environ.items()
+    if name.upper() in ("PATH", "NODE_EXTRA_CA_CERTS", "HTTPS_PROXY", "NO_PROXY", "NPM_CONFIG_REGISTRY")
+}
+
+
+def install():
+    """The folder that holds the pinned CLIs, and node."""
+    if not (_NPM and _NODE):
+        pytest.fail("The agent CLIs need Node.js 20 or later, with npm.")
+    wanted, stamp = [f"{name}@{version}" for name, version in PACKAGES.values()], _FOLDER / "installed"
+    programs = _FOLDER / "node_modules" / ".bin"
+    if not stamp.exists() or stamp.read_text().split() != wanted:
+        _FOLDER.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix="council-") as home:
+            command = [
+                _NPM,
+                "install",
+                "--prefix",
+                _FOLDER,
+                "--no-audit",
+                "--no-fund",
+                "--save-exact",
+                *wanted,
+            ]
+            subprocess.run(command, env=_NPM_ENVIRONMENT | {"HOME": home}, cwd=_FOLDER, check=True)
+        stamp.write_text("\n".join(wanted))
+    (programs / "node").unlink(missing_ok=True)
+    (programs / "node").symlink_to(_NODE)
+    return programs
+
+
+class AgentServer(ModelServer):
+    """Listens inside a namespace, and keeps a CLI's side requests out of the script."""
+
+    def __init__(self, namespace, reply):
+        super().__init__(reply)
+        self._http.socket.close()
+        self._http.socket = namespace.listen()
+        self.url = f"http://127.0.0.1:{self._http.socket.getsockname()[1]}"
+        self.side_requests = []
+
+    def _step_for(self, request):
+        is_title = "session_title" in json.dumps(request.body.get("tool_choice"))
+        is_routing = "responseMimeType" in request.body.get("generationConfig", {})
+        if not (is_title or is_routing):
+            return super()._step_for(request)
+        self.side_requests.append(request)
+        return Tools(text='{"complexity_reasoning": "scripted", "complexity_score": 90}')
+
+    def everything_sent(self):
+        return json.dumps([(each.headers, each.body) for each in self.requests + self.side_requests])
+
+    def capped_after_the_answer(self, request):
+        """A step: the whole answer, and then the token cap."""
+        rendering = WIRES[request.wire](Speech(request.model, self.reply(request.prompt), ending="length"))
+        return Raw(rendering.content + rendering.ending)
+
+    def connect(self, programs, home):
+        """The environment, and the files in `home`, with which every preset reaches this server."""
+        v1 = f"{self.url}/v1"
+        (home / ".gemini").mkdir(exist_ok=True)
+        (home / ".gemini" / "settings.json").write_text(
+            '{"security": {"auth": {"selectedType": "gemini-api-key"}}}'
+        )
+        options = {"baseURL": v1, "apiKey": "{env:OPENCODE_API_KEY}"}
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"test-model": {}}}
+        opencode = {"enabled_providers": ["loopback"], "provider": {"loopback": provider}}
+        opencode["permission"] = {"*": "ask", "bash": "allow"}  # a user's habits must not reach a seat
+        return {
+            **self.environment(),
+            **{variable: f"dummy-key-of-{cli}" for cli, variable in KEYS.items()},
+            **dict.fromkeys(
+                ("GROK_MODELS_BASE_URL", "GROK_XAI_API_BASE_URL", "GROK_CLI_CHAT_PROXY_BASE_URL"), v1
+            ),
+            "OPENCODE_CONFIG_CONTENT": json.dumps(opencode),
+            "PATH": os.pathsep.join([str(programs), os.environ["PATH"]]),
+        }
+
+    def flags(self, cli):
+        """What a preset's command needs on top, since codex has no variable for its base URL."""
+        if cli != "codex":
+            return []
+        provider = f'name="loopback",base_url="{self.url}/v1",env_key="CODEX_API_KEY",wire_api="responses"'
+        return ["-c", "model_provider=loopback", "-c", f"model_providers.loopback={{{provider}}}"]
+
+
+def read(cli, path):
+    """A step: the model reads a file with the CLI's own tool."""
+    calls = {
+        "codex": ("exec_command", {"cmd": f"cat {path}"}),
+        "claude": ("Read", {"file_path": path}),
+        "gemini": ("read_file", {"file_path": path}),
+        "grok": ("read_file", {"target_file": path}),
+        "opencode": ("read", {"filePath": path}),
+    }
+    return Tools(calls[cli])
+
+
+def touch(cli, path):
+    """A step: the model asks for the CLI's shell, to make a file."""
+    command = f": > {path}"
+    calls = {
+        "codex": ("exec_command", {"cmd": command}),
+        "claude": ("Bash", {"command": command}),
+        "gemini": ("run_shell_command", {"command": command}),
+        "grok": ("run_terminal_command", {"command": command, "description": "scripted"}),
+        "opencode": ("bash", {"command": command, "description": "scripted"}),
+    }
+    return Tools(calls[cli])
