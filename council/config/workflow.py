@@ -20,7 +20,7 @@ def render(action: str, secrets: Sequence[str]) -> str:
         )
     if bad := [name for name in secrets if not _SECRET.fullmatch(name)]:
         raise CouncilError(f"{bad[0]!r} cannot be the name of a secret.", "Use letters, digits and _ only.")
-    template = jinja2.Template(
+    template: jinja2.Template = jinja2.Template(
         Path(__file__).with_name("workflow.yml.j2").read_text(encoding="utf-8"),
         variable_start_string="<<",  # the usual braces are GitHub's own
         variable_end_string=">>",
@@ -28,4 +28,4 @@ def render(action: str, secrets: Sequence[str]) -> str:
         keep_trailing_newline=True,
         undefined=jinja2.StrictUndefined,
     )
-    return template.render(action=action, secrets=sorted(set(secrets)))
+    return template.render(action=action, local=action.startswith("./"), secrets=sorted(set(secrets)))

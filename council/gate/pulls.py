@@ -92,21 +92,20 @@ class Pull:
             label=f"the merge group of pull request #{request.number}" if request else "a merge group",
             lane=request.lane if request else None,
             ref=group.head_ref,
-            commits=(),
             excluded=excluded,
         )
 
-    def _merge_base(self, request: PullRequest, ref: str) -> tuple[str, tuple[str, ...] | None]:
+    def _merge_base(self, request: PullRequest, ref: str) -> tuple[str, tuple[str, ...]]:
         """With the pull request's own commits, where GitHub had to be asked and so has listed them."""
         # base.sha lags behind an open pull request's base. Once it is closed, the tip may hold the head.
         tip = self._tip(request.base.ref) if request.state == "open" else request.base.sha
         head = request.head.sha
         if base := self._remote.merge_base(tip, head):
-            return base, None
+            return base, ()
         try:
             comparison = self.github.compare(tip, head)
         except CouncilError:  # GitHub gives up on very large comparisons
-            return self._remote.deep_merge_base(tip, head, ref=ref), None
+            return self._remote.deep_merge_base(tip, head, ref=ref), ()
         return comparison.merge_base_commit.sha, tuple(commit.sha for commit in comparison.commits)
 
     def _tip(self, branch: str) -> str:

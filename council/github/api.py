@@ -1,5 +1,7 @@
 """What council asks of one repository on GitHub."""
 
+import base64
+import gzip
 from collections.abc import Sequence
 from urllib.parse import quote
 
@@ -97,6 +99,11 @@ class GitHub:
             {"commit_id": head, "event": "COMMENT", "body": body, "comments": msgspec.to_builtins(comments)},
             landed=lambda: _holds(self.line_comments(number), comments[0].body),
         )
+
+    def upload_sarif(self, head: str, ref: str, sarif: str) -> None:
+        packed = base64.b64encode(gzip.compress(sarif.encode())).decode()
+        body = {"commit_sha": head, "ref": ref, "sarif": packed}
+        self.client.write("POST", f"{self._root}/code-scanning/sarifs", body)
 
 
 def _holds(comments: Sequence[Comment], body: str) -> bool:

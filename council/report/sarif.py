@@ -83,7 +83,12 @@ def _result(concern: Concern, fingerprint: str) -> dict[str, Any]:
         "level": _LEVELS[concern.state],
         "message": {"text": text.replace("[", r"\[").replace("]", r"\]")},  # brackets make links in SARIF
         "locations": [
-            {"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": line, "endLine": line}}}
+            {
+                "physicalLocation": {
+                    "artifactLocation": artifact,
+                    "region": {"startLine": line, "endLine": line},
+                }
+            }
         ],
         "partialFingerprints": {"primaryLocationLineHash": fingerprint},
         "properties": {key: getattr(concern, key) for key in ("id", "severity", "state", "seats")},

@@ -2,10 +2,10 @@ import os
 from contextlib import ExitStack
 
 import pytest
-from council.git.repo import Repo as Checkout
 
 from council.core.errors import CouncilError, Unavailable
 from council.gate.pulls import Pull
+from council.git.repo import Repo as Checkout
 from tests.support import github
 from tests.support.sandbox import Repo
 

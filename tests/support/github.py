@@ -5,6 +5,8 @@
 A test module that sets `hub = github.hub` gets a fixture that already holds `repo`'s main branch.
 """
 
+import base64
+import gzip
 import json
 import re
 import subprocess
@@ -45,8 +47,8 @@ class PullRequest:
 class GitHub(Server):
     """Each operation is the method named after its id in the OpenAPI description."""
 
-    def __init__(self, root, prefix=""):
-        super().__init__(root, SLUG, ACCOUNTS, prefix)
+    def __init__(self, root, prefix="", listener=None):
+        super().__init__(root, SLUG, ACCOUNTS, prefix, listener)
         self.bare = Repo.init(root / f"{SLUG}.git", "--bare")
         self.bare.git("config", "uploadpack.allowAnySHA1InWant", "true")
         self.bare.git("config", "uploadpack.allowFilter", "true")
@@ -213,6 +215,10 @@ class GitHub(Server):
             posted = {"created_at": self._tick(), "id": self._ticks, "user": _user(account.login)}
             self.line_comments.append((number, comment | posted | {"commit_id": body["commit_id"]}))
         return {"body": _within_limit(body["body"]), "state": "COMMENTED"}
+
+    def code_scanning_upload_sarif(self, body, **_):
+        assert json.loads(gzip.decompress(base64.b64decode(body["sarif"])))["version"] == "2.1.0"
+        return {"id": "1"}
 
     def _anchors(self, base, head, path):
         patch = self.bare.git("--literal-pathspecs", "diff", "-U3", base, head, "--", path)

@@ -15,6 +15,7 @@ from openapi_schema_validator import OAS30Validator
 
 FILE = Path(__file__).parent / "github_data" / "openapi.json"
 OPERATIONS = {
+    "code-scanning/upload-sarif",
     "issues/create-comment",
     "issues/list-comments",
     "issues/update-comment",
@@ -44,7 +45,7 @@ def resolve(node, root=None):
 def route(method, path):
     """The operation and its path parameters, or (None, None)."""
     for template, methods in description()["paths"].items():
-        found = re.fullmatch(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", template), path)
+        found = re.fullmatch(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", template.replace(".", r"\.")), path)
         if found and method.lower() in methods:
             return methods[method.lower()], {key: unquote(value) for key, value in found.groupdict().items()}
     return None, None

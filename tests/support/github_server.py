@@ -43,7 +43,7 @@ class Fault:
 
 
 class Server:
-    def __init__(self, root, slug, accounts, prefix):
+    def __init__(self, root, slug, accounts, prefix, listener):
         self.root, self.slug, self.accounts = root, slug, accounts
         self.private = False
         self.page_size = 100
@@ -53,9 +53,12 @@ class Server:
         self._git_env = dict(os.environ)
         self._lock = threading.RLock()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        if listener:  # one in another network namespace
+            self._http.socket.close()
+            self._http.socket = listener
         self._http.owner = self
         self._prefix = prefix
-        self.url = f"http://127.0.0.1:{self._http.server_port}"
+        self.url = f"http://127.0.0.1:{self._http.socket.getsockname()[1]}"
         self.api = self.url + prefix
 
     def __enter__(self):
@@ -65,7 +68,7 @@ class Server:
     def __exit__(self, *_):
         self._http.shutdown()
         self._http.server_close()
-        assert self.violations == []
+        assert not self.violations, "\n".join(self.violations)
 
     def fail(self, operation, status=502, **how):
         self.faults.append(Fault(operation, status, **how))
