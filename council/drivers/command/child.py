@@ -9,6 +9,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple, cast
 
+import psutil
+
 from council.core.calls import Tap
 from council.drivers.command.decoders import Decoder
 from council.drivers.command.processes import TOKEN_VARIABLE, branding, end_tree, start_time
@@ -43,7 +45,7 @@ class _Child(asyncio.SubprocessProtocol):
     def __init__(self, decoder: Decoder, tap: Tap) -> None:
         self._decoder, self._tap = decoder, tap
         self._token = secrets.token_hex(16)
-        self._started = time.time()
+        self._started, self._older = time.time(), set(psutil.pids())
         self._transport: asyncio.SubprocessTransport | None = None
         self._loop = asyncio.get_running_loop()
         self._exited, self._abandoned = self._loop.create_future(), self._loop.create_future()
@@ -84,7 +86,7 @@ class _Child(asyncio.SubprocessProtocol):
         pid = self._transport.get_pid()
         self._room = _LAST_WORDS
         try:
-            await in_thread(lambda: end_tree(pid, self._started, self._token))
+            await in_thread(lambda: end_tree(pid, self._started, self._token, self._older))
             await asyncio.wait([self._exited, *self._eof.values()], timeout=_DRAIN)
         finally:
             self._transport.close()

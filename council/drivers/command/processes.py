@@ -8,7 +8,7 @@ import contextlib
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from functools import partial
 
 import psutil
@@ -20,6 +20,7 @@ TOKEN_VARIABLE = "COUNCIL_ATTEMPT"
 _GRACE = 1.0  # seconds between being asked to end and being killed
 _PATIENCE = 5.0  # a process stuck in the kernel must not hold up the gate
 _CLOCK_SLACK = 2.0  # start times are reckoned from the boot time, which drifts
+_INSTANT = 1.0  # seconds, too few for a pid to be given out again
 _GONE = (psutil.Error, OSError)
 
 if sys.platform == "linux":
@@ -27,7 +28,10 @@ if sys.platform == "linux":
 
     def branding(token: str) -> Callable[[], None] | None:
         """A `preexec_fn` that sets the limit on file locks, which is inherited and has no effect."""
-        if resource.getrlimit(psutil.RLIMIT_LOCKS)[1] != resource.RLIM_INFINITY:
+        soft, _ = resource.getrlimit(psutil.RLIMIT_LOCKS)
+        try:  # this changes nothing, and fails where the limit is capped or a sandbox forbids setting it
+            resource.setrlimit(psutil.RLIMIT_LOCKS, (soft, resource.RLIM_INFINITY))
+        except (OSError, ValueError):
             return None
         return partial(resource.setrlimit, psutil.RLIMIT_LOCKS, (_brand(token), resource.RLIM_INFINITY))
 
@@ -60,20 +64,29 @@ def reap(pid: int, started: float, token: str) -> None:
     end_tree(pid if is_ours else None, started, token)
 
 
-def end_tree(leader: int | None, started: float, token: str) -> None:
-    """End `leader`, which may just have exited, and all that it started."""
-    members = _members(leader, started, token, known=set())
+def end_tree(leader: int | None, started: float, token: str, older: Set[int] = frozenset()) -> None:
+    """End `leader`, which may just have exited, and all that it started.
+
+    `older` has the pids from before its start. An instant seat need not pay for a look at each of them.
+    """
+    if time.time() - started > _INSTANT:
+        older = frozenset()
+
+    def look(known: set[psutil.Process]) -> set[psutil.Process]:
+        pids = set(psutil.pids()) - older - {os.getpid()}
+        return _members(dict(_started_since(started - _CLOCK_SLACK, pids)), leader, token, known)
+
+    members = look(set())
     _signal_and_wait(members, psutil.Process.terminate, _GRACE)
     deadline = time.monotonic() + _PATIENCE
     while members and time.monotonic() < deadline:  # each may have forked since the last look
-        members = _members(leader, started, token, known=members)
+        members = look(members)
         _signal_and_wait(members, psutil.Process.kill, _GRACE)
 
 
 def _members(
-    leader: int | None, started: float, token: str, known: set[psutil.Process]
+    others: dict[psutil.Process, set[int]], leader: int | None, token: str, known: set[psutil.Process]
 ) -> set[psutil.Process]:
-    others = dict(_started_since(started - _CLOCK_SLACK))
     members = {process for process in others if process in known or _carries(process, token)}
     pids = {process.pid for process in members} | ({leader} if leader else set())
     while kin := {process for process, ties in others.items() if ties & pids} - members:
@@ -82,12 +95,12 @@ def _members(
     return members
 
 
-def _started_since(moment: float) -> Iterator[tuple[psutil.Process, set[int]]]:
+def _started_since(moment: float, pids: set[int]) -> Iterator[tuple[psutil.Process, set[int]]]:
     """Each live process, with the ids that tie it to others: its own, its parent's and its session's."""
-    for pid in psutil.pids():
+    for pid in pids:
         with contextlib.suppress(*_GONE):
             process = psutil.Process(pid)
-            if pid != os.getpid() and process.create_time() >= moment and _is_alive(process):
+            if process.create_time() >= moment and _is_alive(process):
                 ties = {pid, process.ppid()}
                 if sys.platform != "win32":
                     ties.add(os.getsid(pid))

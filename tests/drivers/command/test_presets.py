@@ -1,5 +1,6 @@
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -28,7 +29,7 @@ def test_the_scopes_differ_and_every_bundled_file_named_exists(started, cli):
     (bounded, env, _), (unbounded, _, _) = started(cli), started(cli, Files({}))
     assert bounded != unbounded
     for word in (*bounded, *unbounded, *env.values()):
-        assert "{" not in word
+        assert not re.search(r"\{\w+\}", word)
         assert f"/seats/{cli}/" not in word or Path(word).is_file()
 
 

@@ -75,7 +75,10 @@ def test_a_cancellation_ends_the_whole_tree_and_keeps_the_text(escape):
 
 @pytest.mark.parametrize("escape", ["new group, no environment", "new session"])
 def test_the_session_and_the_token_suffice_where_there_is_no_resource_limit(escape, monkeypatch):
-    monkeypatch.setattr(processes, "_is_branded", lambda pid, token: False)
+    def forbidden(*_):
+        raise PermissionError
+
+    monkeypatch.setattr("resource.setrlimit", forbidden)
     assert not is_running(int(attempt(python_seat(LEAVES_A_CHILD, ESCAPES[escape], "0")).text))
 
 
