@@ -25,7 +25,7 @@ class Objects:
         # What `git init --bare` would write, without the cost of a process.
         for name in ("refs", "info", "objects/info", "objects/pack"):
             (folder / name).mkdir(parents=True)
-        config = "[core]\nrepositoryformatversion = 1\nlongpaths = true\n"
+        config = "[core]\nrepositoryformatversion = 1\nbare = true\nlongpaths = true\n"
         if object_format != "sha1":
             config += f"[extensions]\nobjectformat = {object_format}\n"
         (folder / "config").write_bytes(config.encode())

@@ -116,8 +116,9 @@ class Repo:
         return GitTree(self.objects, commit if is_id else self.resolve(commit))
 
     def is_tracked(self, path: str) -> bool:
-        git = self.git.with_env(GIT_LITERAL_PATHSPECS="1", GIT_GLOB_PATHSPECS="0", GIT_ICASE_PATHSPECS="0")
-        return bool(git.run("ls-files", "-z", "--", path))
+        """In any letter case, since on Windows and macOS a tracked `Council.toml` opens as `council.toml`."""
+        git = self.git.with_env(GIT_LITERAL_PATHSPECS="0")
+        return bool(git.run("ls-files", "-z", "--", f":(literal,icase){path}"))
 
     def user(self) -> str:
         git = self.git.with_config(("user.useConfigOnly", "true"))

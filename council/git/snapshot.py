@@ -20,10 +20,14 @@ class Snapshot:
         if repo.is_bare:
             raise CouncilError("There are no working files here.", "Run in a checkout, or use --range A..B.")
         self._repo, self._objects = repo, objects
-        self._git = Git(repo.root, objects.git.env).with_env(GIT_WORK_TREE=str(repo.root))
+        # Not named `index`, where the diff would find it and obey the .gitattributes in it.
+        index = objects.folder / "snapshot"
+        self._git = Git(repo.root, objects.git.env).with_env(
+            GIT_WORK_TREE=str(repo.root), GIT_INDEX_FILE=str(index)
+        )
         if repo.index.exists():
             # With its date, by which git knows the entries whose cached state it cannot trust.
-            shutil.copy2(repo.index, objects.folder / "index")
+            shutil.copy2(repo.index, index)
         for shared in repo.git_dir.glob("sharedindex.*"):
             shutil.copy(shared, objects.folder)
         (objects.folder / "info/attributes").write_bytes(_AS_IT_IS)

@@ -77,7 +77,13 @@ def commit_range(repo: Repo, spec: str, stack: ExitStack, *, excluded: Excluded 
     if not dots:
         raise CouncilError(f"{spec!r} is not a range.", "Write A..B or A...B. One commit C is C~1..C.")
     left, right = left or "HEAD", right or "HEAD"
-    base, head = repo.resolve(left), repo.resolve(right)
+    head = repo.resolve(right)
+    try:
+        base = repo.resolve(left)
+    except CouncilError:
+        if dots == "...":
+            raise
+        base = repo.resolve(left, "tree")  # the empty tree, say, before a first commit
     commits = tuple(repo.git.text("rev-list", head, f"^{base}", "--").split())
     if dots == "...":
         base = _merge_base(repo, base, head, f"{left} and {right}")
