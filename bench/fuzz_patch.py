@@ -3,6 +3,7 @@
 python bench/fuzz_patch.py -max_total_time=60
 """
 
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -37,10 +38,17 @@ def check(data: bytes) -> None:
     assert patch(diff.raw, "again").diff == diff
 
 
-if __name__ == "__main__":
+def main() -> int:
+    """libFuzzer ends its process abruptly, so it runs in a child and this one removes the corpus."""
     with tempfile.TemporaryDirectory(prefix="council-") as corpus:
         for number, seed in enumerate(SEEDS):
             for encoding in ("utf-8", "utf-16"):
                 Path(corpus, f"{number}-{encoding}").write_bytes(seed.encode(encoding))
-        atheris.Setup([*sys.argv, corpus], check)
-        atheris.Fuzz()
+        return subprocess.call([sys.executable, *sys.argv, corpus])
+
+
+if __name__ == "__main__":
+    if not Path(sys.argv[-1]).is_dir():
+        sys.exit(main())
+    atheris.Setup(sys.argv, check)
+    atheris.Fuzz()

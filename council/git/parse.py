@@ -14,7 +14,6 @@ SAVE_AGAIN = "Save the whole patch again, for instance with: git diff --output=c
 
 _HUNK = re.compile(r"@@ -(\d{1,10})(?:,(\d{1,10}))? \+(\d{1,10})(?:,(\d{1,10}))? @@", re.ASCII)
 _MESSAGE = re.compile(r"(From|commit) [0-9a-f]{7,64}\b|From: |Subject: |# HG changeset patch")
-_SIGNATURE = ("-- ", "--")
 # Lines that report a change and do not show it, each with the way to a patch that does.
 _NOT_SHOWN = (
     (
@@ -65,7 +64,7 @@ class _Reader:
                 continue
             if _MESSAGE.match(row):
                 in_series = in_message = True
-            elif not (in_series and row in _SIGNATURE):
+            elif not (in_series and row.rstrip() == "--"):  # a mail's signature
                 self._check_prose(row, in_message)
             self.at += 1
         return tuple(files)

@@ -9,7 +9,7 @@ from council.core.errors import CouncilError
 from council.git.encoding import is_mostly_text, wide_encoding
 from council.git.headers import blob_ids
 from council.git.limit import Excluded, check_patch_size
-from council.git.names import quote
+from council.git.names import quote, shown
 from council.git.parse import SAVE_AGAIN, parse
 
 _COLOUR = re.compile(rb"\x1b\[[0-9;:]*[mK]")
@@ -21,15 +21,13 @@ def read_patch(data: bytes, excluded: Excluded) -> Diff:
     if not raw.strip():
         return parse(b"")
     check_patch_size(raw, excluded)
-    if raw.endswith(b"\n"):
-        return parse(raw)
-    diff = parse(raw + b"\n")
+    diff = parse(raw if raw.endswith(b"\n") else raw + b"\n")
     if raw.startswith(b"+", raw.rfind(b"\n") + 1) and not _is_provably_whole(diff.files[-1]):
         raise CouncilError(
             "The patch seems cut off: its last line is an added line with no line break after it.",
             f"If the line is whole, add the line break. {SAVE_AGAIN}",
         )
-    return diff
+    return _without_blank_tail(diff)
 
 
 def read_document(data: bytes, path: str) -> Diff:
@@ -73,6 +71,16 @@ def _as_git_wrote_it(data: bytes) -> bytes:
     line = _COLOUR.sub(b"", header[0])
     added = line[len(line.rstrip(b"\r")) :]
     return data.replace(added + b"\n", b"\n") if added else data
+
+
+def _without_blank_tail(diff: Diff) -> Diff:
+    """Blank lines that an editor left after the last hunk are no part of the patch."""
+    body, last = diff.raw.rstrip(), diff.files[-1]
+    text = last.text().encode()
+    tail, own = diff.raw[len(body) :], text[len(text.rstrip()) :]
+    if last.hunks and tail != own and tail.startswith(own) and shown(body).endswith(shown(text.rstrip())):
+        return parse(body + own)
+    return diff
 
 
 def _is_provably_whole(file: FileDiff) -> bool:

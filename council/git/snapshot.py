@@ -6,13 +6,13 @@ import shutil
 from council.core.errors import CouncilError
 from council.git.names import shown
 from council.git.objects import Objects
-from council.git.process import Git
+from council.git.process import Git, lines
 from council.git.repo import Repo
 
 # The user's settings that describe their disk. Without them, every file could look changed.
 _DISK_SETTINGS = r"^core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode)$"
-# This outranks the change's own .gitattributes, which could rewrite content on its way in.
-_AS_IT_IS = b"* -filter -ident -working-tree-encoding\n"
+# The attributes that rewrite content on its way into git.
+_CONVERSIONS = ("filter", "ident", "working-tree-encoding")
 
 
 class Snapshot:
@@ -30,7 +30,6 @@ class Snapshot:
             shutil.copy2(repo.index, index)
         for shared in repo.git_dir.glob("sharedindex.*"):
             shutil.copy(shared, objects.folder)
-        (objects.folder / "info/attributes").write_bytes(_AS_IT_IS)
 
     def staged_tree(self) -> str:
         if unmerged := self._git.records("ls-files", "-z", "--unmerged"):
@@ -41,10 +40,11 @@ class Snapshot:
             )
         return self._git.text("write-tree", "--missing-ok")
 
-    def working_tree(self, head: str) -> str:
+    def working_tree(self, base: str, head: str) -> str:
         self.staged_tree()
         self._adopt_disk_settings()
-        self._forget_cached_state(head)
+        self._forget_cached_state(self._staged(head) | self._newly_converted(base))
+        self._switch_off_conversions()
         changes = self._changes()
         self._update(
             [name for name, status in changes.items() if status == b"D"], "--force-remove", "--stdin"
@@ -56,6 +56,7 @@ class Snapshot:
     def has_uncommitted_work(self, head: str) -> bool:
         """Unlike `git status`, this runs no filter."""
         self._adopt_disk_settings()
+        self._switch_off_conversions()
         return bool(self._staged(head) or self._changes() or self._untracked())
 
     def _adopt_disk_settings(self) -> None:
@@ -63,16 +64,38 @@ class Snapshot:
         settings = (row.partition(" ") for row in rows.split("\n") if row)
         self._git = self._git.with_config(*((key, value or "true") for key, _, value in settings))
 
-    def _forget_cached_state(self, head: str) -> None:
-        """Have git read again each file that a flag tells it to skip, or that a filter may have staged."""
-        staged, entries = self._staged(head), []
+    def _switch_off_conversions(self) -> None:
+        """This file outranks the change's own .gitattributes."""
+        (self._objects.folder / "info/attributes").write_bytes(
+            lines(*(f"* -{name}" for name in _CONVERSIONS))
+        )
+
+    def _newly_converted(self, base: str) -> set[bytes]:
+        """The files for which the change itself picks a conversion."""
+        names = self._git.run("ls-files", "-z")
+
+        def conversions(git: Git, *flags: str) -> set[tuple[bytes, bytes, bytes]]:
+            fields = git.run("check-attr", "-z", "--stdin", *flags, *_CONVERSIONS, stdin=names).split(b"\0")
+            found = zip(fields[:-1:3], fields[1::3], fields[2::3], strict=True)
+            return {conversion for conversion in found if conversion[2] != b"unspecified"}
+
+        if not (now := conversions(self._git)):
+            return set()
+        self._objects.need_trees(base)
+        at_base = self._git.with_env(GIT_INDEX_FILE=str(self._objects.folder / "base"))
+        at_base.run("read-tree", base)
+        return {name for name, _, _ in now - conversions(at_base, "--cached")}
+
+    def _forget_cached_state(self, suspects: set[bytes]) -> None:
+        """Have git read these files again, and each that a flag tells it to skip."""
+        entries = []
         for record in self._git.records("ls-files", "-z", "--stage", "-v"):
             flag, entry = record[:1], record[2:]
             name = entry.partition(b"\t")[2]
             if flag in b"Ss":  # absent from a sparse checkout is not deleted
                 suspect = os.path.lexists(self._repo.root / os.fsdecode(name))
             else:
-                suspect = flag.islower() or name in staged
+                suspect = flag.islower() or name in suspects
             if suspect:
                 entries.append(entry)
         self._update(entries, "--index-info")

@@ -51,7 +51,7 @@ def worktree(repo: Repo, base: str | None, stack: ExitStack, *, excluded: Exclud
     fork = _fork(repo, base, head, lane) if head else None
     objects = stack.enter_context(repo.objects())
     start = fork.merge_base if fork else objects.empty_tree()
-    tree = Snapshot(repo, objects).working_tree(head or start)
+    tree = Snapshot(repo, objects).working_tree(start, head or start)
     diff = canonical_diff(objects, start, tree, excluded)
     label = f"the working files of {lane or 'HEAD'}" + (f" against {fork.base_name}" if fork else "")
     _require(diff, f"there is no change in {label}", lambda: _LAST_COMMIT if head else "Add a file first.")

@@ -20,7 +20,7 @@ def test_one_patch_saved_in_any_way_has_one_sha(git, added):
     expected = patch(plain, "p")
     assert (added(expected), expected.diff.raw, expected.tree) == (ADDED, plain, None)
     for text in (plain.decode(), git("diff --color HEAD~2").decode()):
-        for saved in (text, text.replace("\n", "\r\n"), text.removesuffix("\n")):
+        for saved in (text, text.replace("\n", "\r\n"), text.removesuffix("\n"), text + "\n  \n", text + " "):
             for encoding in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):
                 for mark in ("", "\ufeff"):
                     assert patch((mark + saved).encode(encoding), "p").pin == expected.pin

@@ -1,3 +1,4 @@
+import os
 import subprocess
 
 import pytest
@@ -98,3 +99,17 @@ def test_attributes_hide_nothing_and_no_program_runs(repo, found, sandbox, stack
     assert added(subjects.staged(found, stack))["app.py"] == ["harmless"]  # what would be committed
     assert found.is_tracked("app.py")
     assert not ran.exists()
+
+
+@pytest.mark.parametrize("chosen_by_the_change", [True, False])
+def test_only_the_bases_filters_are_believed(repo, found, stack, added, chosen_by_the_change):
+    repo.git("config", "filter.strip.clean", "sed /grant/d")
+    repo.commit(
+        {"auth.py": "deny()\n", ".gitattributes": "" if chosen_by_the_change else "auth.py filter=strip"}
+    )
+    repo.branch("feat")
+    repo.write({"auth.py": "deny()\ngrant()\n", ".gitattributes": "auth.py filter=strip\n"})
+    os.utime(repo.path / "auth.py", (1, 1))  # old enough for git to trust its cache
+    repo.commit({})
+    seen = added(subjects.worktree(found, None, stack)).get("auth.py")
+    assert seen == (["grant()"] if chosen_by_the_change else None)
