@@ -5,6 +5,7 @@ from unittest import mock
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.council import CHANGE, Council
 from tests.support.sandbox import Repo, bare_environment
 
 settings.register_profile(
@@ -31,3 +32,18 @@ def repo(sandbox):
     repo = Repo.init(sandbox / "repo")
     repo.commit({"app.py": "def total(items):\n    return sum(items)\n"}, "start")
     return repo
+
+
+@pytest.fixture
+def council(repo, sandbox):
+    """The installed command, run in `repo`."""
+    council = Council(repo.path, sandbox)
+    yield council
+    council.close()
+
+
+@pytest.fixture
+def change(repo):
+    """The branch `feat`, with one commit that breaks app.py."""
+    repo.branch("feat")
+    return repo.commit({"app.py": CHANGE})

@@ -6,8 +6,8 @@ from msgspec import structs
 
 from council.config.prompts import prompts_sha
 from council.config.seats import resolve_seat
-from council.config.settings import ConfigFile, Settings, decode_text
-from council.config.source import Reader, Source, user_source
+from council.config.settings import Settings, decode_text
+from council.config.source import Source, user_source
 from council.core.digest import digest
 from council.core.errors import CouncilError
 from council.core.policy import Policy, seat_sha
@@ -19,7 +19,9 @@ def build_policy(source: Source | None, panel: Sequence[str] = (), adjudicator: 
     settings = source.file.settings if source else Settings()
     official = not (panel or adjudicator or (source and source.origin == "option"))
     if source and not (panel or settings.panel) and (source.origin != "user" or settings.panel is not None):
-        raise source.file.error("panel names no seat.", "panel", hint='For example: panel = ["codex", "rules"]')
+        raise source.file.error(
+            "panel names no seat.", "panel", hint='For example: panel = ["codex", "rules"]'
+        )
     names = list(dict.fromkeys(panel or settings.panel or ()))
     seat = _Seats(source)
     judge = adjudicator or settings.adjudicator
@@ -32,6 +34,7 @@ def build_policy(source: Source | None, panel: Sequence[str] = (), adjudicator: 
         strict_base=settings.strict_base,
         max_cost_usd=settings.max_cost_usd,
         max_parts=settings.max_parts,
+        origin=source.origin if source else None,
         source=source.file.label if source else "the command line" if panel else "no policy",
         official=official,
         configured=bool(names),
@@ -54,16 +57,6 @@ def exclusion(patterns: Sequence[str]) -> Callable[[str], bool]:
         return pathspec.GitIgnoreSpec.from_lines(patterns).match_file
     except ValueError as error:
         raise CouncilError(f"exclude: {error}", "Each entry is a line in gitignore syntax.") from None
-
-
-def load_error(data: bytes, read: Reader) -> str | None:
-    """Why a `council.toml` would not load, if it would not."""
-    try:
-        policy = build_policy(Source("default_branch", ConfigFile("council.toml", data), read))
-        exclusion(policy.exclude)
-    except CouncilError as error:
-        return error.message
-    return None
 
 
 class _Seats:
@@ -98,7 +91,9 @@ def _read_all(source: Source, names: Sequence[str], key: str) -> dict[str, str]:
 
 def _check_roles(policy: Policy) -> None:
     if policy.adjudicator and policy.adjudicator.is_tool:
-        raise CouncilError(f"{policy.adjudicator.name} is an analyzer, so it cannot adjudicate.", "Name a model.")
+        raise CouncilError(
+            f"{policy.adjudicator.name} is an analyzer, so it cannot adjudicate.", "Name a model."
+        )
     for seat in (*policy.panel, *filter(None, [policy.adjudicator])):
         for name in seat.fallback:
             if policy.stand_ins[name].is_tool != seat.is_tool:

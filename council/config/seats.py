@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from council.config.settings import SEAT_KEYS, ConfigFile, Table, nearest
 from council.core.bundled import bundled
 from council.core.errors import CouncilError
+from council.core.policy import COUNCIL_SEAT
 from council.core.seat import Seat
-
-COUNCIL_SEAT = "council"  # the name under which the gate raises findings of its own
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 _API_KINDS = ("anthropic", "openai", "google")

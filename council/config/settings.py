@@ -89,7 +89,9 @@ class ConfigFile:
         except msgspec.ValidationError as error:
             problem, _, path = str(error).partition(" - at `$.")
             key = re.split(r"[.\[`]", path)[0]
-            problem = problem.replace("`object`", "a table").replace("`array`", "a list").replace(" | null", "")
+            problem = (
+                problem.replace("`object`", "a table").replace("`array`", "a list").replace(" | null", "")
+            )
             raise self.error(f"{key}: {problem}".lstrip(": "), key, seat, _choices(kind, key)) from None
 
     def _line_of(self, key: str, seat: str | None) -> int | None:

@@ -3,14 +3,13 @@
 import posixpath
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Literal
 
 from msgspec import Struct
 
 from council.config.places import user_file
 from council.config.settings import ConfigFile
 from council.core.errors import CouncilError
-from council.core.policy import POLICY_FILE
+from council.core.policy import POLICY_FILE, Origin
 from council.core.subject import Tree
 
 Reader = Callable[[str], bytes | None]
@@ -27,7 +26,7 @@ class Project(Struct, frozen=True, kw_only=True):
 
 
 class Source(Struct, frozen=True):
-    origin: Literal["option", "default_branch", "checkout", "user"]
+    origin: Origin
     file: ConfigFile
     read: Reader  # the files that the policy names, from the same place
 
@@ -40,7 +39,9 @@ def find_source(option: Path | None, project: Project | None) -> Source | None:
     if project and project.default_tree:
         read = tree_reader(project.default_tree)
         if (data := read(POLICY_FILE)) is not None:
-            return Source("default_branch", ConfigFile(f"{POLICY_FILE} on {project.default_branch}", data), read)
+            return Source(
+                "default_branch", ConfigFile(f"{POLICY_FILE} on {project.default_branch}", data), read
+            )
     return (project and checkout_source(project)) or user_source()
 
 
@@ -80,7 +81,7 @@ def tree_reader(tree: Tree) -> Reader:
     return read
 
 
-def _on_disk(origin: Literal["option", "checkout", "user"], file: Path) -> Source:
+def _on_disk(origin: Origin, file: Path) -> Source:
     def read(name: str) -> bytes | None:
         path = file.parent / Path(name).expanduser()
         return _read_file(path) if path.is_file() else None

@@ -18,7 +18,8 @@ _POWERS = ("command", "args", "base_url", "api_key_env", "env", "set_env")
 def powers(file: ConfigFile) -> dict[str, Table]:
     """The settings that choose a program, a host or a credential, by seat."""
     granted = {
-        name: {key: table[key] for key in _POWERS if key in table} for name, table in file.settings.seats.items()
+        name: {key: table[key] for key in _POWERS if key in table}
+        for name, table in file.settings.seats.items()
     }
     return {name: table for name, table in granted.items() if table}
 

@@ -1,8 +1,12 @@
 """What one run leaves for the next."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from council.core.findings import Earlier, Finding, Skipped
+from council.core.request import Request
+from council.core.subject import Pin
 from council.core.verdict import Concern
 
 
@@ -18,11 +22,29 @@ class Answer(Struct, frozen=True, kw_only=True, omit_defaults=True):
     earlier: tuple[Earlier, ...] = ()
     summary: str = ""
     unchecked: tuple[Skipped, ...] = ()
+    fallback: str | None = None  # the seat failed, and this one sat in for it
     head: str | None = None
     exit_code: int | None = None
     bytes: int = 0
     seconds: float = 0.0
     transcript: str | None = None
+
+
+Purpose = Literal["gate", "review", "waive", "appeal", "import"]
+
+
+class Run(Struct, frozen=True, kw_only=True):
+    id: str
+    purpose: Purpose
+    request: Request
+    pin: Pin
+    policy_sha: str
+    round: int
+    started: float
+    ended: float | None = None
+    host: str = ""
+    pid: int = 0
+    pid_started: float = 0.0
 
 
 class Standing(Struct, frozen=True, kw_only=True):

@@ -1,12 +1,17 @@
 """The resolved policy: who reviews, and what blocks."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from council.core.digest import digest
 from council.core.findings import Severity
 from council.core.seat import Seat
 
+Origin = Literal["option", "default_branch", "checkout", "user"]
+
 POLICY_FILE = "council.toml"
+COUNCIL_SEAT = "council"  # the name under which the gate raises findings of its own
 
 # How patiently, how fast and at what price a seat is reached says nothing about its review.
 _OPERATIONAL = ("timeout", "retries", "max_parallel", "prices", "api_key_env")
@@ -25,6 +30,7 @@ class Policy(Struct, frozen=True, kw_only=True):
     max_cost_usd: float | None = None
     max_parts: int = 100
     sha: str = ""
+    origin: Origin | None = None
     source: str = ""  # where it came from, for people
     official: bool = True  # no `--seat`, `--adjudicator` or `--config`
     configured: bool = True  # False with no policy and no `--seat`

@@ -39,5 +39,9 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def command_line(words: Sequence[str]) -> str:
-    """A `council` command that can be pasted into this system's shell."""
-    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(["council", *words])
+    return shell_words(["council", *words])
+
+
+def shell_words(words: Sequence[str]) -> str:
+    """Quoted so that it can be pasted into this system's shell."""
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

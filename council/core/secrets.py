@@ -45,7 +45,10 @@ _KEY = re.compile(
 )
 _KEY_BODY = re.compile(rf"({_BEGIN})((?:(?!-----)[\s\S])*+)")
 _KEY_TAIL = re.compile(rf"\A((?:(?!-----)[\s\S])*+)({_END})")
-_BODY_RUN = re.compile(rf"(?<!\\){_BASE64}{{16,}}=*|(?<!\\){_BASE64}{{2,15}}=+(?![\w\"'(\[]\w)")
+# A long run of base64, or the short one that ends a body; not a line number, nor the `n` of an escape.
+_BODY_RUN = re.compile(
+    rf"(?:(?<=\\[rn])|(?<![\w\\+/]))(?:{_BASE64}{{16,}}=*|(?!\d+ ){_BASE64}++=*(?=(?:\\[rn]|\W|\d+ )*+\Z))"
+)
 # An excerpt from the middle of a key has neither header, only lines of the widths that PEM and OpenSSH use.
 _BODY_LINE = re.compile(
     rf"(?<![^\s\"'])(?={_BASE64}*[A-Z])(?={_BASE64}*[a-z]){_BASE64}{{64}}(?:{_BASE64}{{6}})?"

@@ -72,6 +72,7 @@ class Appeal(Struct, frozen=True):
 class SeatAnswer(Struct, frozen=True):
     seat: str
     answer: Earlier
+    diff_sha: str
 
 
 class Concern(Struct, frozen=True, kw_only=True):

@@ -1,0 +1,23 @@
+"""A bug in council: one line for the user, and the traceback in a file."""
+
+import sys
+import traceback
+
+from council import __version__
+from council.config.places import data_folder
+from council.gate.masks import Masks
+
+
+def report_crash(error: Exception) -> str:
+    mask = Masks([]).text
+    headline = mask(f"council: this is a bug in council, and no verdict: {type(error).__name__}: {error}")
+    details = mask(
+        f"council {__version__}, Python {sys.version}\n{''.join(traceback.format_exception(error))}"
+    )
+    log = data_folder() / "crash.log"
+    try:
+        log.parent.mkdir(parents=True, exist_ok=True)
+        log.write_text(details, encoding="utf-8")
+    except OSError:
+        return f"{headline}\n{details}"
+    return f"{headline}\n  The details are in {log}"

@@ -1,0 +1,90 @@
+"""The `council` command. Errors become exit codes here, and nowhere else."""
+
+import importlib
+import io
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from council import __version__
+from council.cli.terminal import say
+from council.core.errors import CouncilError
+
+# The summaries stand here so that `council --help` imports no command.
+COMMANDS = {
+    "gate": "Review a change and give a verdict.",
+    "status": "Say whether this exact diff is cleared. Asks no seat.",
+    "watch": "Watch the lanes and their seats live.",
+    "show": "Show one run: its report, a transcript or its diff.",
+    "log": "List the runs.",
+    "appeal": "Answer a concern before the adjudicator.",
+    "waive": "Accept a concern, under your own name.",
+    "review": "Write one seat's review to a file, for another machine.",
+    "init": "Write a council.toml for the seats that this machine has.",
+    "trust": "Approve a repository's council.toml.",
+    "doctor": "Prove that each seat works.",
+    "seats": "List the seats, with their record.",
+    "prune": "Delete old transcripts. Verdicts are kept.",
+    "schema": "Print the JSON Schema of the verdict or of council.toml.",
+    "completion": "Print a shell completion script.",
+    "demo": "Take a tour with scripted seats.",
+}
+
+BUG, INTERRUPTED = 70, 130
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"council.cli.{cmd_name}").command
+        command.name, command.short_help = cmd_name, COMMANDS[cmd_name]
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(
+    cls=LazyGroup,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit codes: 0 PASS, 1 FAIL, 2 bad call or input, 3 INCONCLUSIVE, 4 STALE, 70 a bug, 130 interrupted.",
+)
+@click.version_option(__version__, prog_name="council", message="%(prog)s %(version)s")
+def council() -> None:
+    """A merge gate: several seats review one diff, and each must prove that it did."""
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(_exit_code())
+
+
+def _exit_code() -> int:
+    """A command returns its exit code. One that returns nothing has a bug, and that is never 0."""
+    try:
+        code = council.main(prog_name="council", standalone_mode=False, windows_expand_args=False)
+        return code if isinstance(code, int) else BUG
+    except click.ClickException as error:
+        error.show()
+        return CouncilError.exit_code
+    except CouncilError as error:
+        say(f"council: {error.message}" + (f"\n  {error.hint}" if error.hint else ""))
+        return error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        say("council: interrupted.")
+        return INTERRUPTED
+    except Exception as error:
+        from council.cli.crash import report_crash
+
+        say(report_crash(error))
+        return BUG

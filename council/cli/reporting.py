@@ -1,0 +1,81 @@
+"""Showing a run's progress on stderr and its report on stdout."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from council.cli.terminal import out, say
+from council.core.errors import CouncilError
+from council.core.verdict import Verdict
+from council.report.formats import render
+
+if TYPE_CHECKING:
+    from council.gate.session import Show
+
+_WIDEST = 110
+
+
+def progress() -> "AbstractContextManager[Show]":
+    if sys.stderr and sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+        from council.report.live import Rows
+
+        return Rows()
+    from council.report.progress import Lines
+
+    return Lines(say)
+
+
+class Reporter:
+    """Made before the work starts, so that a bad `--output` costs nothing."""
+
+    def __init__(self, format: str | None, output: Path | None) -> None:
+        self._format, self._output = format, output
+        if output:
+            check_writable(output)
+
+    def __call__(self, verdict: Verdict) -> int:
+        # In a pipe each paragraph stays on one line, where grep can find it.
+        width = (
+            min(shutil.get_terminal_size().columns, _WIDEST)
+            if sys.stdout and sys.stdout.isatty()
+            else sys.maxsize
+        )
+        out(render(verdict, self._format or "text", width))
+        if self._output:
+            format = self._format or ("json" if self._output.suffix.lower() == ".json" else "text")
+            write_file(self._output, click.unstyle(render(verdict, format)))
+        return verdict.exit_code
+
+    def of(self, work: Callable[[], Verdict]) -> int:
+        """Report the work's verdict, also when it was interrupted."""
+        from council.gate.pipeline import Interrupted
+
+        try:
+            return self(work())
+        except Interrupted as interrupted:
+            self(interrupted.verdict)
+            raise
+
+
+def check_writable(file: Path) -> None:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise CouncilError(f"--output {file}: {error.strerror}.") from None
+    if not os.access(file if file.exists() else file.parent, os.W_OK):
+        raise CouncilError(f"--output {file}: it cannot be written.")
+
+
+def write_file(file: Path, text: str) -> None:
+    try:
+        file.write_text(text, encoding="utf-8", newline="\n")
+    except OSError as error:
+        raise CouncilError(
+            f"--output {file}: {error.strerror}.", "The run is in the record: council show"
+        ) from None

@@ -1,0 +1,136 @@
+"""Waivers and appeals. Each gives a new verdict; none is ever edited."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from msgspec import structs
+
+from council.core.digest import short
+from council.core.errors import CouncilError
+from council.core.verdict import Appeal, Concern, Receipt, Verdict, Waiver
+from council.gate import lifecycle
+from council.gate.adjudicate import adjudicate
+from council.gate.conclude import Moved, conclude, now
+from council.gate.job import Job, open_job, open_record
+from council.gate.memory import remember, standing_of
+from council.gate.pipeline import Interrupted, recheck
+from council.gate.session import INTERRUPTED, Session, Show
+from council.gate.status import confirm
+from council.git.repo import Repo
+from council.review.answers import concern_id
+from council.review.assess import track
+
+
+def reopen(cwd: Path, id: str, stack: ExitStack) -> tuple[Job, Verdict]:
+    """The latest verdict that holds a concern, and its subject and policy as they are now."""
+    repo = Repo.find(cwd)
+    with closing(open_record(repo)) as record:
+        verdict = record.runs.verdict_with(concern_id(id), repo.current_branch() if repo else None)
+        if verdict is None:
+            raise CouncilError(
+                f"No verdict holds a concern {id}.", "See the last one's concerns with: council show"
+            )
+        request = record.runs.find(verdict.run).request
+        patch = record.runs.diff(verdict.diff_sha) if request.diff else None
+    if not Path(request.cwd).is_dir():
+        request = structs.replace(request, cwd=str(cwd))
+    job = open_job(request, stack, patch)
+    if job.pin.lane != verdict.lane:
+        raise CouncilError(
+            f"{concern_id(id)} is in the lane {verdict.lane}, and its checkout is now on another branch.",
+            "Switch back to that branch; or, if it was renamed, run `council gate` first.",
+        )
+    latest = job.record.runs.verdict_for(job.pin, job.policy.sha)
+    holds_it = (
+        latest and latest.lane == verdict.lane and any(each.id == concern_id(id) for each in latest.concerns)
+    )
+    return job, latest if latest and holds_it else verdict
+
+
+def waive(job: Job, verdict: Verdict, id: str, by: str, reason: str, show: Show) -> Verdict:
+    """The waiver is kept even if the subject has moved on; the verdict is then STALE at best."""
+    concern = _open_concern(job, verdict, id, "waive")
+    moved = _moved(job, verdict)
+    with lifecycle.running(job, lifecycle.start_amendment(job, "waive", verdict), show) as session:
+        waiver = Waiver(by, now(), session.masks.text(reason))
+        waived = structs.replace(concern, state="waived", basis="waiver", waiver=waiver)
+        return _amend(session, verdict, [waived], [], moved)
+
+
+def appeal(job: Job, verdict: Verdict, id: str, by: str, reason: str, show: Show) -> Verdict:
+    """An appeal that gets no usable ruling changes nothing, and may be made again."""
+    concern, judge = _open_concern(job, verdict, id, "appeal"), job.policy.adjudicator
+    instead = f'Fix it, or accept it with: council waive {concern.id} --reason "..."'
+    if moved := _moved(job, verdict):
+        raise CouncilError(moved.why, "Run `council gate` first, and appeal if the concern is still open.")
+    if judge is None:
+        raise CouncilError("An appeal goes to the adjudicator, and the policy names none.", instead)
+    if concern.basis == "policy":
+        raise CouncilError(f"{concern.id} is no matter of opinion: the policy file would not load.", instead)
+    if concern.appeal and concern.appeal.diff_sha == verdict.diff_sha:
+        raise CouncilError(f"{concern.id} has already been appealed in this round.", instead)
+    with lifecycle.running(job, lifecycle.start_amendment(job, "appeal", verdict), show) as session:
+        pleaded = structs.replace(
+            concern, appeal=Appeal(by, now(), session.masks.text(reason), verdict.diff_sha)
+        )
+        waived = [each for each in verdict.concerns if each.waiver]
+        hearing = session.drive(lambda: adjudicate(session, judge, [pleaded], waived))
+        if not hearing.ruled:
+            session.note(f"The appeal of {concern.id} got no usable ruling, so it may be made again.")
+        amended = _amend(session, verdict, hearing.ruled, hearing.receipts, recheck(job))
+    if session.stopped == INTERRUPTED:
+        raise Interrupted(amended)
+    return amended
+
+
+def _open_concern(job: Job, verdict: Verdict, id: str, verb: str) -> Concern:
+    id = concern_id(id)
+    concern = next((each for each in verdict.concerns if each.id == id), None)
+    if concern and not _moved(job, verdict):
+        concern = remember(job.record, job.subject, verdict.policy_sha, verdict.round).known.get(id, concern)
+    if concern is None:
+        raise CouncilError(f"The verdict on {short(verdict.diff_sha)} holds no concern {id}.")
+    if not concern.is_open:
+        raise CouncilError(f"{id} is {concern.state}, so there is nothing to {verb}.", "See: council status")
+    return concern
+
+
+def _moved(job: Job, verdict: Verdict) -> Moved | None:
+    if verdict.policy_sha != job.policy.sha:
+        return Moved(f"The policy has changed from {short(verdict.policy_sha)} to {short(job.policy.sha)}.")
+    return Moved.between(verdict.pin, job.pin, job.policy.strict_base)
+
+
+def _amend(
+    session: Session,
+    verdict: Verdict,
+    changed: Sequence[Concern],
+    judges: Sequence[Receipt],
+    moved: Moved | None,
+) -> Verdict:
+    job, run, record = session.job, session.run, session.job.record
+    with record.db.transaction():
+        memory = remember(record, structs.replace(job.subject, pin=run.pin), run.policy_sha, run.round)
+        record.lanes.save_standing(standing_of(run, track(changed, memory), official=verdict.official))
+        current = {id: each for id, each in memory.known.items() if id in memory.seen_here}
+        current |= {each.id: each for each in changed}
+        concerns = track((current.get(each.id, each) for each in verdict.concerns), memory)
+        earlier = [each for each in verdict.seats if not (judges and each.role == "adjudicate")]
+        draft = structs.replace(
+            verdict,
+            run=run.id,
+            at=now(),
+            seats=(*(_carried_over(each) for each in earlier), *judges),
+            cost_usd=session.spent,
+            notes=tuple(dict.fromkeys((*verdict.notes, *session.notes))),
+        )
+        amended = conclude(draft, concerns, [*verdict.gaps, *filter(None, [session.stopped])], job, moved)
+        if amended.verdict == "PASS":
+            amended = structs.replace(confirm(job, amended), run=run.id)
+        record.runs.save_verdict(amended)
+    return amended
+
+
+def _carried_over(receipt: Receipt) -> Receipt:
+    return structs.replace(receipt, reused=receipt.state == "reviewed", attempts=0, cost_usd=None)

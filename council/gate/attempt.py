@@ -1,0 +1,118 @@
+"""One attempt: carry a prompt to a seat under the clock, and have the reply verified."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import msgspec
+from msgspec import Struct, structs
+
+from council.core import events
+from council.core.calls import MAX_OUTPUT_BYTES, Call, Fault, Reply, Tap
+from council.core.findings import Scan
+from council.core.verdict import SeatState
+from council.drivers import pricing
+from council.gate.plan import Plan, Prompt
+from council.gate.session import Session
+from council.gate.transcript import Transcript
+from council.review.answers import schema
+from council.review.verify import Checked, Death, verify, verify_analyzer
+
+Driver = Callable[[Call, Reply, Tap], Awaitable[None]]
+
+
+class Attempt(Struct, frozen=True, kw_only=True):
+    end: events.AttemptEnded
+    checked: Checked
+    transcript: str
+    retry_after: float | None
+
+
+async def attempt(session: Session, plan: Plan, prompt: Prompt, part: int, number: int) -> Attempt:
+    seat, role = plan.seat, plan.role
+    tap = Transcript(session, seat.name, role, f"{seat.name}.{role}.part{part}.try{number}", prompt.text)
+    session.emit(
+        events.AttemptStarted(seat=seat.name, role=role, part=part, attempt=number, transcript=str(tap.path))
+    )
+    reply, started = Reply(), time.monotonic()
+    stop = session.stop_signal(seat.name)
+    work = asyncio.create_task(_carry(plan, prompt, reply, tap))
+    try:
+        racers: list[asyncio.Future[Any]] = [work, stop, tap.overflowed]
+        await asyncio.wait(racers, timeout=seat.timeout or None, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        cut_short = work.cancel()
+        await asyncio.wait([work])
+        tap.close()
+    seconds = time.monotonic() - started
+    if tap.overflowed.done():
+        reply.fault = Fault(
+            "truncated", f"It was stopped after {MAX_OUTPUT_BYTES >> 20} MB of output.", permanent=True
+        )
+    checked = _check(plan, prompt, reply, None if work.cancelled() else work.result())
+
+    state: SeatState = "dead" if checked.death else "reviewed"
+    reason, evidence = (checked.death.reason, checked.death.evidence) if checked.death else (None, None)
+    if cut_short and not tap.overflowed.done():
+        state, reason = "cancelled" if stop.done() else "timed_out", None
+        evidence = (
+            stop.result() if stop.done() else f"It was still running at its timeout of {seat.timeout:g} s."
+        )
+    cost = await asyncio.to_thread(pricing.cost, seat, reply.usage) if reply.usage else None
+    end = events.AttemptEnded(
+        seat=seat.name,
+        role=role,
+        part=part,
+        attempt=number,
+        state=state,
+        reason=reason,
+        evidence=evidence and session.masks.text(evidence)[:1000],
+        exit_code=reply.exit_code,
+        bytes=tap.bytes,
+        seconds=round(seconds, 3),
+        usage=reply.usage,
+        cost_usd=cost,
+    )
+    retry_after = reply.fault.retry_after if reply.fault else None
+    return Attempt(end=end, checked=checked, transcript=str(tap.path), retry_after=retry_after)
+
+
+async def _carry(plan: Plan, prompt: Prompt, reply: Reply, tap: Tap) -> Scan | None:
+    """The rules seat runs in this process and returns its scan. Every other seat fills in `reply`."""
+    seat, files = plan.seat, plan.job.files
+    if seat.kind == "rules":
+        from council.drivers import rules
+
+        scan = await asyncio.to_thread(rules.scan, files, seat, plan.tree)
+        tap.output(msgspec.json.format(msgspec.json.encode(scan)))
+        return scan
+    if seat.is_tool and plan.tree is None:
+        reply.fault = Fault(
+            "incomplete", "An analyzer needs the files, and a patch has none.", permanent=True
+        )
+        return None
+    present = tuple(dict.fromkeys(file.path for file in files if file.status != "deleted"))
+    call = Call(seat=seat, prompt=prompt.text, schema=schema(plan.role), tree=plan.tree, files=present)
+    await _driver(seat.kind)(call, reply, tap)
+    return None
+
+
+def _driver(kind: str) -> Driver:
+    if kind == "command":
+        from council.drivers import command
+
+        return command.carry
+    from council.drivers import api
+
+    return api.carry
+
+
+def _check(plan: Plan, prompt: Prompt, reply: Reply, scan: Scan | None) -> Checked:
+    seat = plan.seat
+    if seat.kind == "rules":
+        death = None if scan else Death("incomplete", "The scan did not finish.")
+        return Checked(death=death, **structs.asdict(scan or Scan()))
+    if seat.is_tool:
+        return verify_analyzer(reply, plan.job.files, seat.min_bytes)
+    return verify(reply, prompt.marks, plan.role, seat.min_bytes)

@@ -1,0 +1,178 @@
+"""From a request to everything that a run needs: the pinned subject, the policy and the record."""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct, structs
+
+from council.config.places import record_folder
+from council.config.policy import build_policy, exclusion
+from council.config.source import Project, find_source, unedited
+from council.config.trust import require_trust
+from council.core.diff import FileDiff
+from council.core.errors import CouncilError, Unavailable
+from council.core.findings import Skipped
+from council.core.policy import Policy
+from council.core.request import Request, command_line
+from council.core.subject import Pin, Subject
+from council.git import subjects
+from council.git.repo import Repo
+from council.store.record import Record
+
+if TYPE_CHECKING:
+    from council.gate.pulls import Pull
+
+SCRATCH_PREFIX = "council-"
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    request: Request
+    repo: Repo | None
+    pull: "Pull | None"
+    project: Project | None
+    subject: Subject
+    policy: Policy
+    record: Record
+    scratch: Path
+    files: tuple[FileDiff, ...]  # those that seats are shown
+    not_reviewed: tuple[Skipped, ...]
+    resolve_again: Callable[[], Subject]
+
+    @property
+    def pin(self) -> Pin:
+        return self.subject.pin
+
+
+def open_job(request: Request, stack: ExitStack, patch: bytes | None = None) -> Job:
+    """`patch` stands in for the bytes of `--diff`. `stack` owns the scratch space and the connections."""
+    cwd = Path(request.cwd)
+    scratch = _scratch(stack)
+    repo = Repo.find(cwd)
+    pull = find_pull(request, repo, stack)
+    project = project_of(repo, pull)
+    source = find_source(cwd / request.config if request.config else None, project)
+    excluded = exclusion(source.file.settings.exclude if source else ())
+    if request.diff and patch is None and (request.diff == "-" or not (cwd / request.diff).is_file()):
+        patch = read_patch(request)  # a pipe can be read only once
+
+    def resolve() -> Subject:
+        subject = pull.subject(excluded) if pull else _local_subject(request, repo, stack, excluded, patch)
+        return structs.replace(
+            subject, pin=structs.replace(subject.pin, lane=request.lane or subject.pin.lane)
+        )
+
+    subject = resolve()
+    if source and project:
+        changed = changed_paths(subject)
+        where = Request(cwd="", pr=request.pr, repo=request.repo)
+        require_trust(source, project, changed, command_line(["trust", *where.flags()]))
+        source = structs.replace(source, read=unedited(source, project, changed))
+    reasons = [_why_not_reviewed(file, excluded) for file in subject.diff.files]
+    by_file = list(zip(subject.diff.files, reasons, strict=True))
+    return Job(
+        request=request,
+        repo=repo,
+        pull=pull,
+        project=project,
+        subject=subject,
+        policy=build_policy(source, request.seat, request.adjudicator),
+        record=stack.enter_context(closing(open_record(repo))),
+        scratch=scratch,
+        files=tuple(file for file, reason in by_file if not reason),
+        not_reviewed=tuple(dict.fromkeys(Skipped(file.path, reason) for file, reason in by_file if reason)),
+        resolve_again=resolve,
+    )
+
+
+def open_record(repo: Repo | None) -> Record:
+    return Record(record_folder(repo.common_dir if repo else None))
+
+
+def find_pull(request: Request, repo: Repo | None, stack: ExitStack) -> "Pull | None":
+    if not (request.pr or request.event):
+        return None
+    from council.gate.pulls import Pull
+
+    return Pull.find(repo, pr=request.pr, event=request.event, slug=request.repo, stack=stack)
+
+
+def project_of(repo: Repo | None, pull: "Pull | None" = None) -> Project | None:
+    project = (
+        Project(identity=str(repo.common_dir), root=repo.root, is_tracked=repo.is_tracked) if repo else None
+    )
+    if pull:
+        project = project or Project(identity=pull.identity)
+        return structs.replace(project, default_branch=pull.default_branch, default_tree=pull.default_tree())
+    if repo and project and (branch := repo.default_branch()):
+        return structs.replace(project, default_branch=branch.name, default_tree=repo.tree(branch.sha))
+    return project
+
+
+def changed_paths(subject: Subject) -> set[str]:
+    return {path for file in subject.diff.files for path in (file.path, file.old_path)}
+
+
+def read_patch(request: Request) -> bytes:
+    try:
+        if request.diff != "-":
+            return (Path(request.cwd) / str(request.diff)).read_bytes()
+    except OSError as error:
+        raise CouncilError(
+            f"--diff {request.diff}: {error.strerror}.", "Name a patch file, or - for stdin."
+        ) from None
+    if sys.stdin is None or sys.stdin.isatty():
+        raise CouncilError(
+            "--diff - reads a patch from stdin, and none is piped in.", "git diff | council gate --diff -"
+        )
+    return sys.stdin.buffer.read()
+
+
+def _scratch(stack: ExitStack) -> Path:
+    """Every scratch file of the job goes under one folder, which a later run can remove if this one is killed."""
+    try:
+        folder = stack.enter_context(
+            tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, ignore_cleanup_errors=True)
+        )
+    except OSError as error:
+        raise Unavailable(
+            f"Cannot make a scratch folder: {error}.", "Free some space, or set TMPDIR."
+        ) from None
+    stack.callback(setattr, tempfile, "tempdir", tempfile.tempdir)
+    tempfile.tempdir = folder
+    return Path(folder)
+
+
+def _local_subject(
+    request: Request,
+    repo: Repo | None,
+    stack: ExitStack,
+    excluded: Callable[[str], bool],
+    patch: bytes | None,
+) -> Subject:
+    if request.diff:
+        label = "the patch on stdin" if request.diff == "-" else request.diff
+        return subjects.patch(read_patch(request) if patch is None else patch, label, excluded=excluded)
+    if request.doc:
+        return subjects.document(repo, Path(request.cwd) / request.doc, stack, excluded=excluded)
+    if repo is None:
+        raise CouncilError(
+            f"{request.cwd} is not in a git repository.",
+            "Go to one, or name what to review: --diff FILE, --doc FILE or --pr URL.",
+        )
+    if request.range:
+        return subjects.commit_range(repo, request.range, stack, excluded=excluded)
+    if request.staged:
+        return subjects.staged(repo, stack, excluded=excluded)
+    return (subjects.worktree if request.worktree else subjects.branch)(
+        repo, request.base, stack, excluded=excluded
+    )
+
+
+def _why_not_reviewed(file: FileDiff, excluded: Callable[[str], bool]) -> str | None:
+    if excluded(file.path) and excluded(file.old_path):
+        return "excluded"
+    return "binary" if file.binary else None

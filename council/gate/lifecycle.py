@@ -1,0 +1,112 @@
+"""Starting and ending a run, joining one in progress, and clearing up after those that were killed."""
+
+import contextlib
+import platform
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import structs
+
+from council.core import events
+from council.core.memory import Purpose, Run
+from council.core.subject import Subject
+from council.core.verdict import Verdict
+from council.gate.job import SCRATCH_PREFIX, Job
+from council.gate.memory import remember, standing_of
+from council.gate.session import Session, Show
+from council.review.anchor import Code
+from council.review.assess import assess
+from council.review.states import Round
+from council.store.record import Record
+from council.store.runs import Leftover
+
+_FOLLOW_SECONDS = 0.1
+
+
+def start(job: Job, purpose: Purpose) -> Run:
+    record = job.record
+    with record.db.transaction():
+        round = record.lanes.round_of(job.subject)
+        record.runs.keep_diff(job.pin.diff_sha, job.subject.diff.raw)
+        return record.runs.start(purpose, job.request, job.pin, job.policy.sha, round)
+
+
+def start_amendment(job: Job, purpose: Purpose, verdict: Verdict) -> Run:
+    """A run on the verdict's own pin and round, which may no longer be the job's."""
+    return job.record.runs.start(purpose, job.request, verdict.pin, verdict.policy_sha, verdict.round)
+
+
+@contextlib.contextmanager
+def running(job: Job, run: Run, show: Show, *, fresh: bool = False) -> Iterator[Session]:
+    """A run that fails is left unended, so that the next one clears up after it and keeps its findings."""
+    session = Session(job, run, show, fresh=fresh)
+    job.record.runs.leave(run.id, Leftover(folder=str(job.scratch)))
+    session.emit(events.RunStarted(run=run.id, pin=run.pin, round=run.round))
+    yield session
+    verdict = job.record.runs.verdict(run.id)
+    with job.record.db.transaction():
+        session.emit(events.RunEnded(verdict=verdict.verdict if verdict else None))
+        job.record.runs.end(run.id)
+
+
+def runs_on(job: Job) -> list[Run]:
+    """The runs in progress on the same diff and policy."""
+    runs, same = job.record.runs, (job.pin.diff_sha, job.policy.sha)
+    return [
+        run for run in runs.unended() if (run.pin.diff_sha, run.policy_sha) == same and runs.is_alive(run)
+    ]
+
+
+def twin(job: Job) -> Run | None:
+    """A gate in progress that is doing the job's very work."""
+    same = ("gate", job.pin.lane, job.pin.base)
+    return next((run for run in runs_on(job) if (run.purpose, run.pin.lane, run.pin.base) == same), None)
+
+
+def follow(record: Record, run: Run, show: Show) -> Verdict | None:
+    """Show another process's run until it ends or dies."""
+    seen = 0
+    while True:
+        alive = record.runs.is_alive(record.runs.get(run.id) or run)
+        for seq, event in record.runs.events(run.id, seen):
+            seen = seq
+            show(event)
+        if not alive:
+            return record.runs.verdict(run.id)
+        time.sleep(_FOLLOW_SECONDS)
+
+
+def clear_abandoned(job: Job) -> None:
+    runs = job.record.runs
+    for run in runs.unended():
+        if runs.is_alive(run):
+            continue
+        for leftover in runs.leftovers(run.id) if run.host == platform.node() else ():
+            _remove(leftover)
+        with job.record.db.transaction():
+            if (current := runs.get(run.id)) and current.ended is None:
+                if run.purpose == "gate" and not runs.verdict(run.id):
+                    _keep_findings(job, run)
+                runs.end(run.id)
+
+
+def _keep_findings(job: Job, run: Run) -> None:
+    """Killing a gate and pushing again must not shake off what its seats had already found."""
+    record, sha = job.record, run.pin.diff_sha
+    subject = Subject(pin=run.pin, diff=job.subject.diff)
+    memory = remember(record, subject, run.policy_sha, run.round)
+    round = Round(diff_sha=sha, policy=job.policy)
+    concerns = assess(memory, record.lanes.answers(sha), round, Code((), None), record.lanes.mint)
+    opened = [c for c in concerns if c.is_open and not (c.id in memory.known and memory.known[c.id].is_open)]
+    record.lanes.save_standing(structs.replace(standing_of(run, opened, official=False), policy_sha=""))
+
+
+def _remove(leftover: Leftover) -> None:
+    if leftover.pid:
+        from council.drivers.command.processes import reap
+
+        reap(leftover.pid, leftover.started, leftover.token)
+    if leftover.folder and Path(leftover.folder).name.startswith(SCRATCH_PREFIX):
+        shutil.rmtree(leftover.folder, ignore_errors=True)

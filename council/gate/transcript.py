@@ -1,0 +1,79 @@
+"""The tap of one attempt: it writes the transcript as output arrives, and tells the record."""
+
+import asyncio
+from pathlib import Path
+
+from council.core import events
+from council.core.calls import MAX_OUTPUT_BYTES
+from council.core.seat import Role
+from council.gate.session import Session
+from council.store.runs import Leftover, prompt_file
+
+_EVENT_SECONDS = 0.15  # at most one event of output in this time
+
+
+class Transcript:
+    def __init__(self, session: Session, seat: str, role: Role, name: str, prompt: str) -> None:
+        self.bytes = 0  # of the answer's stream, without stderr
+        self.overflowed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.path = session.job.record.runs.transcripts(session.run.id) / f"{name}.txt"
+        self._session, self._seat, self._role = session, seat, role
+        self._total = self._unreported = 0
+        self._activity: str | None = None
+        self._held = {False: b"", True: b""}  # by stream: a tail that may be the start of a credential
+        self._timer: asyncio.TimerHandle | None = None
+        with session.job.record.db.faults():
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            prompt_file(self.path).write_bytes(session.masks.raw(prompt.encode(errors="replace")))
+            self.path.write_bytes(b"")
+
+    def output(self, data: bytes, *, stderr: bool = False) -> None:
+        if self.overflowed.done():
+            return
+        self._total += len(data)
+        self._unreported += len(data)
+        self.bytes += 0 if stderr else len(data)
+        if self._total > MAX_OUTPUT_BYTES:
+            self.overflowed.set_result(None)
+        masks = self._session.masks
+        data = masks.raw(self._held[stderr] + data)
+        safe = len(data) - masks.unfinished(data)
+        self._held[stderr] = data[safe:]
+        self._write(data[:safe])
+        self._report_soon()
+
+    def activity(self, text: str) -> None:
+        self._activity = self._session.masks.text(text)[:200]
+        self._report_soon()
+
+    def spawned(self, pid: int, started: float, token: str) -> None:
+        self._leave(Leftover(pid=pid, started=started, token=token))
+
+    def scratch(self, folder: Path) -> None:
+        self._leave(Leftover(folder=str(folder)))
+
+    def close(self) -> None:
+        self._write(b"".join(self._held.values()))
+        if self._timer:
+            self._timer.cancel()
+            self._report()
+
+    def _write(self, data: bytes) -> None:
+        if data:
+            with self._session.vital(), self.path.open("ab") as file:
+                file.write(data)
+
+    def _leave(self, leftover: Leftover) -> None:
+        with self._session.vital():
+            self._session.job.record.runs.leave(self._session.run.id, leftover)
+
+    def _report_soon(self) -> None:
+        self._timer = self._timer or asyncio.get_running_loop().call_later(_EVENT_SECONDS, self._report)
+
+    def _report(self) -> None:
+        event = events.OutputSeen(
+            seat=self._seat, role=self._role, bytes=self._unreported, activity=self._activity
+        )
+        self._timer, self._unreported, self._activity = None, 0, None
+        with self._session.vital():
+            self._session.emit(event)

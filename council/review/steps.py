@@ -1,0 +1,79 @@
+"""The way to green, as exact commands. Every verdict but PASS ends with it."""
+
+from collections.abc import Iterator, Sequence
+
+from council.core.calls import Reason
+from council.core.policy import Policy
+from council.core.request import command_line
+from council.core.verdict import Receipt, Step, Verdict
+
+_REMEDIES: dict[Reason, str] = {
+    "not_installed": "Install {seat}'s program, or mend its `command`",
+    "auth": "Give {seat} its key, or sign in to its CLI",
+    "quota": "Wait for {seat}'s quota, or give it a `fallback`",
+    "rate_limited": "Wait, or lower {seat}'s `max_parallel`",
+    "unreachable": "Check the network and {seat}'s address",
+    "server_error": "Wait for {seat}'s service, or give it a `fallback`",
+    "usage_text": "Mend the flags in {seat}'s `command`",
+    "truncated": "If {seat} is cut off again, lower its `max_prompt_bytes` or raise its output cap",
+    "unread": "The prompt did not reach {seat} whole: lower its `max_prompt_bytes`, or mend how it is passed",
+    "prompt_too_large": "Lower {seat}'s `max_prompt_bytes`",
+    "wrote_to_tree": "Make {seat}'s command read-only",
+}
+_MOST_CONCERNS = 5
+
+
+def remedy(receipt: Receipt) -> str | None:
+    """What to change about a seat that did not finish."""
+    if receipt.state == "timed_out":
+        return f"Raise {receipt.name}'s `timeout`, or set it to 0"
+    advice = _REMEDIES.get(receipt.reason) if receipt.reason else None
+    return advice and advice.format(seat=receipt.name)
+
+
+def next_steps(verdict: Verdict, flags: Sequence[str], policy: Policy | None) -> Iterator[Step]:
+    if verdict.verdict == "PASS":
+        return
+    again = command_line(["gate", *flags])
+    if verdict.verdict == "STALE":
+        yield Step("Review the diff as it is now", again)
+        return
+    if policy and not policy.configured:
+        yield Step("Seat the models that this machine has", "council init")
+        yield Step("Or name one", f"{again} --seat codex")
+    for receipt in verdict.seats:
+        if receipt.state in ("dead", "timed_out") and not receipt.fallback:
+            yield from _mend_seat(receipt, verdict, flags)
+    if any("max_cost_usd" in gap for gap in verdict.gaps):
+        yield Step("Raise `max_cost_usd`, or go on under a new run's budget")
+    if verdict.verdict == "FAIL":
+        yield Step("Fix what blocks, then run", again)
+    elif not policy or policy.configured:
+        yield Step("Run again; only what is unfinished is asked for", again)
+    yield from _contest(verdict, policy)
+
+
+def _mend_seat(receipt: Receipt, verdict: Verdict, flags: Sequence[str]) -> Iterator[Step]:
+    advice = remedy(receipt)
+    if receipt.state == "timed_out":
+        yield Step(str(advice))
+    elif advice:
+        config = flags[flags.index("--config") :][:2] if "--config" in flags else []
+        yield Step(f"{advice}; check it with", command_line(["doctor", "--seat", receipt.name, *config]))
+    elif receipt.transcript:
+        yield Step(f"See what {receipt.name} said", f"council show {verdict.run} --transcript {receipt.name}")
+
+
+def _contest(verdict: Verdict, policy: Policy | None) -> Iterator[Step]:
+    concerns = [concern for concern in verdict.concerns if concern.is_open]
+    for concern in concerns[:_MOST_CONCERNS]:
+        appealed = concern.appeal and concern.appeal.diff_sha == verdict.diff_sha
+        if policy and policy.adjudicator and not appealed and concern.basis != "policy":
+            yield Step(
+                f"If {concern.id} is wrong", f'council appeal {concern.id} --reason "why it is no defect"'
+            )
+        yield Step(
+            f"To accept {concern.id} as it is", f'council waive {concern.id} --reason "why it may merge"'
+        )
+    if rest := concerns[_MOST_CONCERNS:]:
+        yield Step(f"Likewise for {', '.join(concern.id for concern in rest)}")
