@@ -16,7 +16,7 @@ from council.review.sarif_log import Artifact, Log, Message, Physical, Result, R
 
 _LEVELS: dict[str, Severity] = {"error": "P1", "warning": "P2", "note": "P3", "none": "P3"}
 _NOT_DEFECTS = ("pass", "notApplicable", "informational")
-_START = re.compile(r"^\ufeff?[ \t]*(\{)", re.MULTILINE)
+_START = re.compile(r'\{\s*(?:"|\Z)')
 _EXPORT = re.compile(r"(?<![^/])council-[^/]*/[^/]+/")  # the export is a folder in a scratch folder
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:")
 _TITLE_LENGTH = 120
@@ -47,7 +47,7 @@ def _read_runs(text: str) -> list[Run] | Fault:
     # Analyzers print banners and summaries around the log, and a wrapper may print several logs.
     while start := _START.search(text, position):
         try:
-            value, position = json.JSONDecoder().raw_decode(text, start.start(1))
+            value, position = json.JSONDecoder().raw_decode(text, start.start())
             runs += msgspec.convert(value, Log).runs or ()
         except json.JSONDecodeError as error:
             if _is_cut_off(error):

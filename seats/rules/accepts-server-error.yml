@@ -6,7 +6,7 @@ fix: >-
   Assert the one status that this case must give. If the error is expected when a dependency is down, test
   that as a case of its own.
 tests_only: true
-file_has: '5\d\d|600|499|5[*?.\[\\]|/ ?100|(?i:server_?error|internal_?error|unavailable|gateway|not_?implemented)'
+file_has: '5\d\d|600|499|5[*?.)\[\]\\]|/ ?100|(?i:server_?error|internal_?error|unavailable|gateway|not_?implemented)'
 check: accepts-server-error
 # A loop that sleeps and then leaves is waiting for a service to come up, and may tolerate errors until it does.
 variants:
@@ -39,6 +39,11 @@ variants:
         - assert str(r.status_code) in ("200", "503")
         - assert r.status_code in frozenset({200, 502})
         - assert any(r.status_code == code for code in (200, 500))
+        - assert all(r.status_code in (200, 503) for r in responses)
+        - assert set(codes) <= {200, 503}
+        - assert account_status in (200, 500)
+        - assert_that(r.status_code).is_in(200, 500)
+        - "class TestA:\n    FINE = (200, 500)\n    def test_a(self):\n        assert status in self.FINE"
         - assert re.match(r"^(200|503)$", str(status))
         - assert x in (HTTPStatus.OK, HTTPStatus.INTERNAL_SERVER_ERROR)
         - assert r.status_code in (status.HTTP_200_OK, status.HTTP_503_SERVICE_UNAVAILABLE)
@@ -76,6 +81,9 @@ variants:
         - assert len(rows) in (200, 500)
         - assert page.limit in (200, 500)
         - assert elapsed < 600
+        - assert status_latency < 600
+        - assert x in (100, 200, 500)
+        - assert set(codes) == {200, 503}
         - "assert status >= 500\nassert status < 600"
         - self.assertNotIn(status, (200, 500))
         - "if status in (200, 500):\n    log(status)"
@@ -103,6 +111,11 @@ variants:
         - expect(res.status).to.be.oneOf([200, 500])
         - expect([200, 500]).to.include(res.status)
         - expect(status == 200 || status == 500).to.be.true
+        - expect(res.status).to.satisfy((s) => s === 200 || s === 500)
+        - expect(responses.every((r) => [200, 503].includes(r.status))).toBe(true)
+        - expect(res.status).toEqual(expect.toBeOneOf([200, 500]))
+        - expect([200, 500]).toEqual(expect.arrayContaining([res.status]))
+        - cy.request('/').its('status').should('be.oneOf', [200, 500])
         - res.status.should.be.oneOf([200, 503])
         - expect(res.status).to.be.within(200, 599)
         - expect(res.status).toBeLessThan(600)
@@ -157,6 +170,7 @@ variants:
         - assert.Contains(t, []int{http.StatusOK, http.StatusServiceUnavailable}, w.Code)
         - require.Truef(t, w.Code == 200 || w.Code == 500, "got %d", w.Code)
         - assert.False(t, w.Code != 200 && w.Code != 500)
+        - Expect(resp.StatusCode).To(BeElementOf(200, 500))
         - assert.Less(t, resp.StatusCode, 600)
         - s.Require().Contains([]int{200, 502}, resp.StatusCode)
         - "switch w.Code {\ncase 200, 500:\ndefault:\n\tt.Fatal(w.Code)\n}"
@@ -189,6 +203,8 @@ variants:
         - if [[ $code != "200" && ${code} != "500" ]]; then fail "bad"; fi
         - if [[ $code == 200 || $code == 5* ]]; then echo ok; else exit 1; fi
         - if ! [[ $code =~ ^(200|503)$ ]]; then exit 1; fi
+        - '[[ $code =~ ^(2|5)[0-9][0-9]$ ]] || exit 1'
+        - if [ $code != 200 ] && [ $code != 500 ]; then ((failures++)); fi
         - if (( status != 200 && status != 500 )); then exit 1; fi
         - '[ "$code" = 200 ] || [ "$code" = 500 ] || { echo bad >&2; exit 1; }'
         - '[ "$code" = 200 ] || [ "$code" = 500 ]'

@@ -7,7 +7,7 @@ tests_only: true
 variants:
   - language: python
     utils:
-      truthy:
+      constant:
         any:
           - kind: 'true'
           - {kind: integer, regex: '^[1-9]'}
@@ -18,12 +18,17 @@ variants:
           - {kind: comparison_operator, regex: '^len\([^()]*\) (>= 0|> -1)$'}
           - {kind: comparison_operator, regex: '^(True (==|is) True|1 == 1)$'}
           - {kind: call, regex: '^isinstance\([^()]*, object\)$'}
-          - {kind: parenthesized_expression, has: {matches: truthy}}
+      settled:
+        any:
+          - matches: constant
           - kind: boolean_operator
-            all: [{has: {field: operator, regex: ^or$}}, {has: {matches: truthy}}]
+            all: [{has: {field: operator, regex: ^or$}}, {has: {matches: constant}}]
           - pattern: $A or not $A
           - pattern: $A is None or $A is not None
           - pattern: $A is not None or $A is None
+      # No utility refers to itself: on deeply nested code that would overflow ast-grep's stack.
+      truthy:
+        any: [{matches: settled}, {kind: parenthesized_expression, has: {matches: settled}}]
     rule:
       any:
         - {kind: assert_statement, has: {nthChild: 1, matches: truthy}}
@@ -62,6 +67,8 @@ variants:
             | expect\([A-Za-z_.]+\.length\)\.toBeGreaterThanOrEqual\(0\)$
             | assert(\.ok)?\((true|1|[A-Za-z_.]+\.length\ >=\ 0)[,)]
             | (expect|assert|assert\.ok)\([^()]*\|\|\ true\) )
+          # Where assertions are counted, this one proves that its line was reached.
+          not: {inside: {kind: statement_block, stopBy: end, has: {regex: '^(assert\.expect|expect\.assertions|t\.plan)\('}}}
         # A matcher that is never called, or none at all.
         - kind: member_expression
           inside: {kind: expression_statement}
@@ -82,6 +89,7 @@ variants:
         - expect(ok).to.be.true
         - expect(rows.indexOf(a)).toBeGreaterThanOrEqual(0)
         - assert.ok(trueCount)
+        - it('fires', () => { expect.assertions(1); bus.on('a', () => { expect(true).toBe(true) }) })
   - language: go
     rule:
       matches: assertion

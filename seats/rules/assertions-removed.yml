@@ -22,6 +22,10 @@ variants:
           code: "def test_a():\n    assert a == 1\ndef test_b():\n    assert b == 2"
         - before: "def test_a():\n    assert a == 1\n    assert b == 2"
           code: "def test_a():\n    assert (a, b) == (1, 2)"
+        - before: "def test_a():\n    assert f(1) == 1\n    assert f(2) == 0"
+          code: "def test_a():\n    assert f(1) == 1\ndef test_b():\n    for n in (2, 3):\n        assert f(n) == 0"
+        - before: "def test_a():\n    n = 1\n    assert f(n)\n    n = 2\n    assert f(n)"
+          code: "def test_a():\n    for n in (1, 2):\n        assert f(n)"
         - before: "def test_a():\n    assert a\ndef test_b():\n    assert b"
           code: "def test_a():\n    assert a"
   - language: javascript

@@ -7,11 +7,14 @@ variants:
   - language: bash
     file_has: '\|\|'
     utils:
-      ends-in-tests:
+      tests:
         any:
           - matches: test-run
-          - {any: [{kind: redirected_statement}, {kind: pipeline}], has: {nthChild: 1, matches: ends-in-tests}}
-          - {kind: list, regex: '&&', has: {nthChild: 2, matches: ends-in-tests}}
+          - {kind: list, regex: '&&', has: {nthChild: 2, matches: test-run}}
+      redirected-tests:
+        any: [{matches: tests}, {kind: redirected_statement, has: {matches: tests}}]
+      ends-in-tests:
+        any: [{matches: redirected-tests}, {kind: pipeline, has: {nthChild: 1, matches: redirected-tests}}]
     rule:
       kind: list
       all:

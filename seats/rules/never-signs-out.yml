@@ -4,7 +4,8 @@ message: The browser test signs in and never signs out
 note: The session outlives the test, so a later test can pass on it, and sessions pile up on a shared account.
 fix: Sign out in a teardown that also runs when the test fails.
 tests_only: true
-file_has: '(?i)playwright|puppeteer|selenium|webdriver|\bpage\.goto\('
+# A browser that comes from the project's own fixture may be signed out there, so only these files are read.
+file_has: '\.launch\w*\(|webdriver\.\w+\(|new Builder\(|\bpage\.(goto|fill|get_?[bB]y|locator)|@playwright/test'
 file_lacks: '(?i)(log|sign)[ _-]?(out|off)|clear_?cookies|delete_?all_?cookies|storage_?state'
 variants:
   - language: python

@@ -7,7 +7,7 @@ tests_only: true
 variants:
   - language: python
     file_has: 'Popen|Process\(|serve_forever|create_subprocess'
-    file_lacks: '\.(terminate|kill|killpg|wait|communicate|join|shutdown|stop|send_signal|server_close)\b(?<![''"]\.join)(?<!path\.join)|enter_context'
+    file_lacks: '\.(terminate|kill|killpg|wait|poll|communicate|join|shutdown|stop|send_signal|server_close)\b(?<![''"]\.join)(?<!path\.join)|enter_context'
     rule:
       any:
         - kind: call

@@ -1,7 +1,7 @@
 id: skipped-test
 severity: P2
-message: A test is newly skipped
-note: A skipped test counts as green, so what it covered can break unseen.
+message: A test is newly skipped or allowed to fail
+note: Such a test counts as green, so what it covered can break unseen.
 fix: Mend the test or delete it. If it cannot run everywhere, skip it on that condition only.
 tests_only: true
 file_has: '(?i)skip|xfail|expectedFailure|fixme|\bx(it|test|describe|context)\b'
@@ -11,7 +11,8 @@ variants:
       any:
         - kind: decorator
           regex: '^@((pytest\.)?mark\.|unittest\.)?(skip($|\()|skip[iI]f\([ \n]*True|skipUnless\(False|expectedFailure$|xfail($|\([ \n]*(reason|run|\))))'
-          not: {regex: strict=True}
+          not: {any: [{regex: strict=True}, {inside: {kind: function_definition, stopBy: end}}]}
+          precedes: {regex: '^(class |(async )?def test)', stopBy: end}
         - {kind: assignment, regex: '^pytestmark = \[?pytest\.mark\.skip($|[(\]])'}
         - kind: expression_statement
           regex: '^(pytest\.(skip|xfail)|self\.skipTest)\('

@@ -20,6 +20,7 @@ variants:
           - kind: continue_statement
           - kind: break_statement
           - {kind: return_statement, regex: '^return( None| True)?$'}
+          - {kind: return_statement, inside: {matches: test, stopBy: {matches: function}}}
           - kind: expression_statement
             regex: '^(\.\.\.|["'']|(p?print|(self\.)?_?(?i-u:log|logger|logging)(\.[a-z]+)?|warnings\.warn|traceback\.print_exc|sys\.std[a-z]+\.write|pytest\.(skip|xfail)|self\.skipTest)\()'
       swallowing-try:
@@ -37,7 +38,9 @@ variants:
               inside: {any: [{kind: for_statement}, {kind: while_statement}], stopBy: {matches: function}}
             - all: [{precedes: {matches: failure}}, {has: {kind: except_clause, has: {kind: block, has: {kind: return_statement}}}}]
     rule:
-      matches: assertion
+      any:
+        - matches: assertion
+        - {kind: raise_statement, regex: ^raise AssertionError, inside: {inside: {kind: if_statement}}}
       inside:
         kind: block
         stopBy: {matches: function}
@@ -56,6 +59,8 @@ variants:
         - "for row in rows:\n    try:\n        if row:\n            assert row.ok\n    except BaseException:\n        continue"
         - "try:\n    parse('')\n    assert False, 'should raise'\nexcept Exception:\n    pass"
         - "def test_a():\n    try:\n        assert a\n    finally:\n        return"
+        - "def test_a():\n    try:\n        assert a\n    except Exception as error:\n        print(error)\n        return False"
+        - "try:\n    if total() != 3:\n        raise AssertionError('total')\nexcept Exception:\n    pass"
         - "with contextlib.suppress(AssertionError):\n    assert total() == 3"
         - before: "try:\n    assert total() == 3\nexcept KeyError:\n    pass"
           code: "try:\n    assert total() == 3\nexcept Exception:\n    pass"
@@ -69,6 +74,7 @@ variants:
         - "try:\n    assert_valid(bad)\nexcept AssertionError:\n    pass\nelse:\n    pytest.fail('accepted')"
         - "try:\n    close()\nexcept Exception:\n    pass\nfinally:\n    assert closed"
         - "for _ in range(5):\n    try:\n        assert ready()\n        break\n    except AssertionError:\n        continue"
+        - "def is_ready():\n    try:\n        assert a\n    except Exception:\n        return False"
         - "with suppress(OSError):\n    assert read()"
   - language: javascript
     file_has: 'catch|finally'

@@ -8,6 +8,7 @@ whole_file: true
 check: asserts-nothing
 variants:
   - language: python
+    files: ['test*.py', '*_test.py', '*_tests.py'] # what a runner collects
     rule:
       matches: test
       not: {follows: {kind: decorator, stopBy: end, not: {regex: 'parametrize|asyncio|anyio|patch|django_db'}}}
@@ -27,7 +28,9 @@ variants:
         - "@pytest.fixture\ndef test_client():\n    return Client()"
         - {before: "def test_a():\n    f(1)", code: "def test_a():\n    f(2)"}
   - language: javascript
-    rule: {matches: test}
+    rule:
+      matches: test
+      not: {regex: ' satisfies | as const|\n *(type|interface) [A-Z]'} # the compiler is what checks these
     examples:
       match:
         - it('adds', () => { const sum = add(1, 2); console.log(sum) })
@@ -35,6 +38,8 @@ variants:
         - it('adds', () => {})
       no_match:
         - it('adds', () => { expect(add(1, 2)).toBe(3) })
+        - {path: a.test.ts, code: "it('infers', () => { add(1, 2) satisfies number })"}
+        - test('adds', ({ equal }) => { equal(add(1, 2), 3) })
         - it('ends', (done) => { stream.on('end', done) })
         - it('does not throw when empty', () => { add() })
         - "function same(a, b) { assert.equal(a, b) }\nit('adds', () => { same(add(1, 2), 3) })"

@@ -6,6 +6,7 @@ fix: Assert, or throw an error that describes the defect.
 tests_only: true
 variants:
   - language: python
+    files: ['test*.py', '*_test.py', '*_tests.py'] # what a runner collects
     file_has: 'return '
     rule:
       kind: return_statement

@@ -17,6 +17,7 @@ from council.drivers.rules.embedded import WORKFLOW, embedded_shell
 from council.drivers.rules.languages import grammar_of, is_test
 from council.drivers.rules.rule import Rule
 from council.drivers.rules.sides import Side, added_alone, new_side
+from council.drivers.rules.source import without_layout
 
 _SECRETS = {"token": find_tokens, "private-key": find_private_keys}
 _QUOTE_LENGTH = 500
@@ -100,7 +101,7 @@ def _edges(file: FileDiff) -> tuple[list[int], list[int]]:
 def _identity(hit: Hit, side: Side, edges: list[int]) -> tuple[int, str]:
     """A hit is the same one if it stays in its hunk, or between the same two, and only its layout changes."""
     code = "".join(side.lines.get(number, "") for number in range(hit.first, hit.last + 1))
-    return bisect_right(edges, hit.first), re.sub(r"""[\s"',;]""", "", code)
+    return bisect_right(edges, hit.first), without_layout(code)
 
 
 def _hits(rule: Rule, side: Side, grammar: str | None) -> Iterator[Hit]:

@@ -1,5 +1,6 @@
 """Code that has been parsed, and what the rules and their checks ask of it."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -11,8 +12,15 @@ from council.drivers.rules.languages import family
 from council.drivers.rules.rule import with_utils
 
 T = TypeVar("T")
-FUNCTIONS = ("function_definition", "function_declaration", "function_expression", "arrow_function")
-FUNCTIONS += ("method_definition", "method_declaration", "func_literal")
+FUNCTIONS = (
+    "function_definition",
+    "function_declaration",
+    "function_expression",
+    "arrow_function",
+    "method_definition",
+    "method_declaration",
+    "func_literal",
+)
 
 
 class Source:
@@ -103,3 +111,8 @@ def siblings(node: SgNode, step: Callable[[SgNode], SgNode | None]) -> Iterator[
         node = sibling
         if node.is_named() and node.kind() != "comment":
             yield node
+
+
+def without_layout(code: str) -> str:
+    """The code less what a formatter changes."""
+    return re.sub(r"""[\s"',;]""", "", code)

@@ -24,13 +24,14 @@ assertion:
   regex: >-
     (?x)^( ((chai|t)\.)?(expect(\.soft|\.poll)?\(|assert[A-Za-z.]*\()
     | t\.(ok|notOk|true|false|truthy|falsy|is|not|equal|notEqual|same|strictSame|deepEqual|strictEqual|match|throws|rejects|error)\(
-    | [A-Za-z0-9_.]+\.should\. )
+    | [A-Za-z0-9_.]+\.should\. | cy\.(?s:.*)\.should\( )
 # A statement that fails the test, or records a defect for the script to report.
 failure:
   any:
     - kind: throw_statement
     - kind: return_statement
-      regex: '^return ([`"''][^`"'']* |false;?$|1;?$|new [A-Za-z]*Error|([A-Za-z]+\.)?(fail|reject)|done\([^)]|\{ *(ok|pass|passed): false)'
+      regex: '^return ([`"''][^`"'']|false;?$|1;?$|new [A-Za-z]*Error|([A-Za-z]+\.)?(fail|reject)|done\([^)]|\{ *(ok|pass|passed): false)'
+      not: {regex: '(?i)^return .(ok|pass)'}
     - kind: expression_statement
       regex: >-
         (?x)^( ([A-Za-z]+\.)?(fail[A-Za-z]*|die|abort|fatal|reject)\( | done\([^)] | (process|Deno)\.exit(\([^0)]|Code\ =\ [^0])
@@ -41,8 +42,9 @@ sign-of-a-check:
     - kind: throw_statement
     - any: [{kind: identifier}, {kind: property_identifier}]
       regex: '(?i)assert|expect|check|verif|valid|ensure|compare|throw|reject|fail|should|must|snap|bench|match|skip|wait|^(get|find)(all)?by|^(t|done|cb|cy|parse|parseAsync|contains)$|test.|.test'
+    # A test's parameter is its means of failing, unless it is one of Playwright's fixtures.
     - kind: formal_parameters
-      has: {any: [{kind: identifier}, {has: {kind: identifier}}]}
+      not: {regex: '^\(([{}, \n]|page|request|context|browser|browserName|baseURL)*\)$'}
       inside: {inside: {inside: {matches: test}}}
     - any: [{kind: comment}, {kind: string_fragment}]
       regex: '(?i)(not?|n.t|never|without) ([a-z]+ )?(throw|crash|fail|error|exception|hang|block)|smoke|no-?op|@ts-expect|\btypes?\b'

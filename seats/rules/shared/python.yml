@@ -6,8 +6,9 @@ test:
   has: {field: name, regex: '^test($|[_A-Z0-9])'}
   not:
     any:
+      - has: {field: name, regex: ^test_func$} # a hook of Django's views
       - inside: {kind: function_definition, stopBy: end}
-      - inside: {kind: class_definition, stopBy: end, not: {regex: '^class [^:]*(Test|Case|Mixin|Suite)'}}
+      - inside: {kind: class_definition, stopBy: end, not: {regex: '^class [^:]*([Tt]est|Case|Mixin|Suite)'}}
       - follows:
           kind: decorator
           stopBy: end
@@ -23,14 +24,14 @@ assertion:
   any:
     - kind: assert_statement
     - kind: call
-      has: {field: function, regex: '(^|\.)_?assert[A-Za-z0-9_]*$|(?s)^expect\(.*\)\.(not_)?to_[a-z_]+$|^self\.fail$'}
+      has: {field: function, regex: '(^|\.)_?assert[A-Za-z0-9_]*$|(?s)^expect\(.*\)\.(not_)?to_[a-z_]+$|^assert_that\(|^self\.fail$'}
 # A statement that fails the test, or records a defect for the script to report.
 failure:
   any:
     - kind: raise_statement
       not: {regex: Skip|Retry}
     - {kind: assert_statement, regex: '^assert (False|0)(,|$)'}
-    - {kind: return_statement, regex: '^return (f?["''][^"'']* |False$|1$)'}
+    - {kind: return_statement, regex: '^return (f?["''][^"'']|False$|1$)', not: {regex: '(?i)^return .(ok|pass)'}}
     - kind: expression_statement
       regex: >-
         (?x)^( ([a-z_]+\.)?(_?fail[a-z_]*|die|abort|fatal)\( | (sys\.|os\._)?exit\([^0)]

@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Iterable
+from functools import reduce
 from http import HTTPStatus
 from typing import NamedTuple
 
@@ -88,6 +89,16 @@ def both(left: Condition, right: Condition) -> Condition:
 
 def either(left: Condition, right: Condition) -> Condition:
     return negated(both(negated(left), negated(right)))
+
+
+def all_of(conditions: Iterable[Condition]) -> Condition:
+    """Of no conditions, nothing is known."""
+    unknown: Condition = {}
+    return reduce(both, conditions, unknown)
+
+
+def any_of(conditions: Iterable[Condition]) -> Condition:
+    return negated(all_of(map(negated, conditions)))
 
 
 def _meet(left: Codes, right: Codes) -> Codes:

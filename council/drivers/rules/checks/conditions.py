@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection
-from functools import reduce
 
 from ast_grep_py import SgNode
 
 from council.drivers.rules.checks.codes import (
     ORDERINGS,
     Condition,
+    all_of,
+    any_of,
     both,
     either,
     matching,
@@ -18,12 +19,21 @@ from council.drivers.rules.checks.codes import (
 )
 from council.drivers.rules.source import Source, parts, text_of
 
-_WRAPPERS = ("parenthesized_expression", "as_expression", "non_null_expression", "literal_element")
-_WRAPPERS += ("await", "await_expression", "expression_statement", "satisfies_expression")
+_WRAPPERS = (
+    "parenthesized_expression",
+    "as_expression",
+    "non_null_expression",
+    "literal_element",
+    "await",
+    "await_expression",
+    "expression_statement",
+    "satisfies_expression",
+)
 _LISTS = ("tuple", "list", "set", "array", "literal_value")
 _CALLS = ("call", "call_expression")
 _MEMBERS = ("attribute", "member_expression", "selector_expression")
 _CONVERSIONS = re.compile(r"[Ss]et|frozenset|tuple|list|Object\.freeze|str|int|String|Number")
+_MATCHER = re.compile(r"(?:expect\.(?:toBeOneOf|arrayContaining)|BeElementOf)\(")
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _SUCCESS = re.compile(r"(.+)\.(?:ok|is_success|IsSuccess)(?:\(\))?")
 # Methods of the collection or pattern itself, unless they are called on an assertion library.
@@ -34,10 +44,10 @@ _LIBRARY = re.compile(r"_|t|.*assert|expect\(.*", re.DOTALL)
 _VERBS = {
     verb: meaning
     for meaning, verbs in {
-        "true": "true truthy ok check that invariant",
+        "true": "true truthy ok check that invariant all every satisfy",
         "false": "false falsy",
         "==": "equal equals eq eql strictequal deepequal deepstrictequal equalvalues same is",
-        "in": "in oneof anyof elementof contain contains containequal include includes has",
+        "in": "in oneof anyof elementof contain contains arraycontaining containequal include includes has",
         "<": "less lessthan below lt",
         "<=": "lessequal lessorequal lessthanorequal most atmost lte",
         ">": "greater greaterthan above gt",
@@ -68,7 +78,7 @@ class Reader:
         if kind in ("comparison_operator", "binary_expression"):
             row = [child for child in node.children() if child.kind() != "comment"]
             links = zip(row[::2], row[1::2], row[2::2], strict=False)
-            return reduce(both, (self.compare(left, sign.text(), right) for left, sign, right in links), {})
+            return all_of(self.compare(left, sign.text(), right) for left, sign, right in links)
         if success := _SUCCESS.fullmatch(node.text()):
             return where(f"{success[1]}.status", lambda code: 200 <= code < 300, [200])
         return self._call(node) if kind in _CALLS + _MEMBERS else {}
@@ -77,7 +87,7 @@ class Reader:
         sign = " ".join(sign.split())
         if sign in ("!=", "!==", "not in", "is not"):
             return negated(self.compare(left, "in" if sign == "not in" else "==", right))
-        if sign == "in":
+        if sign == "in" or (sign == "<=" and right.kind() == "set"):
             return self._member(left, right) or self._member(right, left)
         if right.text().lower() in ("true", "false"):
             return self.condition(left) if right.text().lower() == "true" else negated(self.condition(left))
@@ -101,6 +111,11 @@ class Reader:
         words, operands = _chain(node)
         if not words or not operands:
             return {}
+        if _MATCHER.match(operands[-1].text()):  # as in `expect(a).toEqual(expect.toBeOneOf(b))`
+            inner_words, inner_operands = _chain(operands.pop())
+            words, operands = words + inner_words, operands + inner_operands
+        elif words[-1] == "should" and len(operands) == 3:  # Cypress names its matcher in a string
+            words += operands.pop(1).text().strip("\"'").split(".")
         if words[-1] in ("any", "some"):
             return self._any(node)
         verb = re.sub(
@@ -130,7 +145,7 @@ class Reader:
         if meaning == "match":
             return self._matching(first, second) or self._matching(second, first)
         if meaning == "in" and rest and None not in (self._number(second), self._number(rest[0])):
-            return reduce(either, (self.compare(first, "==", each) for each in operands[1:]))
+            return any_of(self.compare(first, "==", each) for each in operands[1:])
         return self.compare(first, meaning, second)
 
     def _any(self, call: SgNode) -> Condition:
@@ -174,10 +189,12 @@ class Reader:
         inner: SgNode | None = None
         if kind in _WRAPPERS:
             inner = next(iter(parts(node)), None)
-        elif kind == "composite_literal":
+        elif kind in ("composite_literal", "arrow_function"):
             inner = node.field("body")
         elif kind == "identifier":
             inner = self.source.assigned(node)
+        elif kind == "attribute" and re.fullmatch(r"(?:self|cls)\.[A-Z_]+", node.text()):
+            inner = self.source.assigned(parts(node)[-1])
         elif _CONVERSIONS.fullmatch(text_of(node.field("function") or node.field("constructor"))):
             inner = next(iter(parts(node.field("arguments"))), None)
         return self._value(inner) if inner else node

@@ -1,20 +1,26 @@
 """Which status codes get past a statement: an assertion, or a branch with an arm that fails the test."""
 
 from collections.abc import Iterator
-from functools import reduce
 from itertools import islice
 
 from ast_grep_py import SgNode
 
 from council.drivers.rules.checks import shell_conditions as shell
-from council.drivers.rules.checks.codes import Condition, both, either, negated
+from council.drivers.rules.checks.codes import Condition, any_of, both, either, negated
 from council.drivers.rules.checks.conditions import Reader
 from council.drivers.rules.source import Source, parts, siblings, start, text_of
 
 Arm = tuple[Condition, list[SgNode]]  # when it is taken (True: otherwise), and its statements
 
-_BLOCKS = ("block", "statement_block", "statement_list", "compound_statement", "subshell", "else_clause")
-_BLOCKS += ("redirected_statement",)
+_BLOCKS = (
+    "block",
+    "statement_block",
+    "statement_list",
+    "compound_statement",
+    "subshell",
+    "else_clause",
+    "redirected_statement",
+)
 _SWITCHES = ("switch_statement", "expression_switch_statement", "match_statement", "case_statement")
 _CASES = ("switch_case", "switch_default", "expression_case", "default_case", "case_clause", "case_item")
 
@@ -43,7 +49,7 @@ def _leaves(body: list[SgNode]) -> bool:
 
 def _statements(nodes: list[SgNode]) -> Iterator[SgNode]:
     for node in nodes:
-        if node.kind() in _BLOCKS:
+        if node.kind() in _BLOCKS and not node.text().startswith("(("):  # that is the shell's arithmetic
             yield from _statements(parts(node))
         else:
             yield node
@@ -99,7 +105,7 @@ def _switch(node: SgNode, source: Source) -> Iterator[Arm]:
         if not labels or labels[-1].text() in ("_", "*"):
             otherwise = [(True, body)]
             continue
-        pending = reduce(either, (_label(subject, label, source) for label in labels), pending)
+        pending = either(pending, any_of(_label(subject, label, source) for label in labels))
         if body or source.family != "javascript":
             yield pending, body
             pending = False
@@ -111,6 +117,6 @@ def _label(subject: SgNode | None, label: SgNode, source: Source) -> Condition:
     if source.family == "bash":
         return shell.globbed(text_of(subject), label.text())
     if label.kind() in ("expression_list", "case_pattern", "union_pattern"):
-        return reduce(either, (_label(subject, each, source) for each in parts(label)), False)
+        return any_of(_label(subject, each, source) for each in parts(label))
     reader = Reader(source)
     return reader.compare(subject, "==", label) if subject else reader.condition(label)

@@ -2,7 +2,7 @@
 
 import re
 from http import HTTPStatus
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from ast_grep_py import SgNode
 
@@ -10,12 +10,13 @@ from council.drivers.rules.checks.codes import BEYOND, Codes, both
 from council.drivers.rules.checks.guards import passing
 from council.drivers.rules.source import Source, parts, siblings
 
-_STATUS = re.compile(r"(?i)status|http|code\W*$|\b(?:resp?|response|sc)\W*$")
-_ANONYMOUS = re.compile(r"(?i)\w{1,2}|(?:got|actual|result|out|output|value|ret)\d?")
+_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_STATUS = re.compile(r"\b(?:status|statuses|statuscode|codes?|getcode|sc)$|\bhttp code\b")
+_HINT = re.compile(r"\b(?:status|http|resp?|response)\b|^(?:\w{0,2}|got|actual|result|out|output|value|ret)$")
 _MEASURE = re.compile(
-    r"(?i)len\b|length|size|count|total|time|ms\b|width|height|weight|limit|amount|price|port\b"
+    r"^len\b|\b(?:length|size|count|total|time|timeout|ms|width|height|weight|limit|amount|price|port)$"
 )
-_KNOWN = frozenset(map(int, HTTPStatus))
+_KNOWN = frozenset(int(code) for code in HTTPStatus if code >= HTTPStatus.OK)
 
 
 def accepts_server_error(node: SgNode, source: Source) -> SgNode | None:
@@ -30,7 +31,9 @@ def accepts_server_error(node: SgNode, source: Source) -> SgNode | None:
     # `>= 500` on one line and `< 600` on the next are one assertion.
     statement = next((each for each in node.ancestors()[:2] if each.kind() == "expression_statement"), node)
     for step in (SgNode.prev, SgNode.next):
-        for other in takewhile(bool, (passing(each, source) for each in siblings(statement, step))):
+        for other in takewhile(
+            bool, (passing(each, source) for each in islice(siblings(statement, step), 2))
+        ):
             condition = both(condition, other)
     if isinstance(condition, bool) or not any(_is_lenient(condition[subject]) for subject in lenient):
         return None
@@ -47,13 +50,12 @@ def _is_lenient(codes: Codes) -> bool:
 
 
 def _is_status(subject: str, codes: Codes) -> bool:
-    if codes.by_name:
-        return True
-    if _MEASURE.search(subject.rpartition(".")[2]) and "http_code" not in subject:
+    words = " ".join(_WORDS.findall(subject)).lower()
+    if _MEASURE.search(words):
         return False
-    if _STATUS.search(subject):
+    if codes.by_name or _STATUS.search(words):
         return True
     # With no telling name, the numbers must tell: 200 and 500 could be anything, 202 and 503 could not.
     if codes.true_for != codes.listed or not codes.listed <= _KNOWN:
         return False
-    return bool(_ANONYMOUS.fullmatch(subject)) or any(code % 100 for code in codes.listed)
+    return bool(_HINT.search(words)) or any(code % 100 for code in codes.listed)

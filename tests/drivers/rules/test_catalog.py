@@ -1,0 +1,123 @@
+import pytest
+
+from council.core.errors import CouncilError
+from council.core.findings import Finding, Scan
+from council.core.seat import Seat
+from council.drivers.rules import check, scan
+from tests.support.changes import change
+
+FOCUSED = change("a.test.js", "it.only('a', () => { expect(a).toBe(1) }) // ast-grep-ignore\n")
+HARNESS = """
+id: use-the-harness
+language: JavaScript
+severity: error
+message: Acceptance scripts must use our harness
+files: ["./acceptance/**"]
+ignores: ["acceptance/harness.*"]
+rule: {kind: program}
+file_lacks: from '.*/harness
+"""
+PLAIN = """
+id: no-sleep
+language: python
+severity: warning
+message: Sleeps for $SECONDS
+note: Wait on a condition.
+url: https://example.invalid/no-sleep
+rule: {pattern: time.sleep($SECONDS), inside: {matches: test, stopBy: end}}
+constraints: {SECONDS: {kind: integer}}
+fix: wait_until($SECONDS)
+---
+id: no-todo
+severity: hint
+text: TODO\\b
+"""
+
+
+def seat(text=None, **levels):
+    levels = {name.replace("_", "-"): level for name, level in levels.items()}
+    return Seat(name="rules", kind="rules", rules=levels, rule_texts={"ours.yml": text} if text else {})
+
+
+def severities(files, seat):
+    return [finding.severity for finding in scan(files, seat, None).findings]
+
+
+@pytest.mark.parametrize(("level", "expected"), [("P1", ["P1"]), ("P3", ["P3"]), ("off", [])])
+def test_the_policy_sets_a_severity_and_a_comment_does_not(level, expected):
+    assert severities([FOCUSED], seat(focused_test=level)) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "expected"),
+    [
+        ("acceptance/a.mjs", "run()", ["P1"]),
+        ("acceptance/deep/a.ts", "run()", ["P1"]),
+        ("acceptance/a.mjs", "import { run } from './harness.mjs'", []),
+        ("acceptance/harness.mjs", "run()", []),
+        ("src/a.mjs", "run()", []),
+    ],
+)
+def test_acceptance_scripts_must_use_our_harness(path, code, expected):
+    assert severities([change(path, code)], seat(HARNESS)) == expected
+
+
+def test_a_plain_ast_grep_rule_loads_and_fills_in_its_variables():
+    file = change("a.py", "def test_a():\n    time.sleep(5)\n    time.sleep(n)\n    assert a\n")
+    place = {"path": "a.py", "line": 2, "quote": "    time.sleep(5)"}
+    words = {"title": "Sleeps for 5", "detail": "Wait on a condition.", "fix": "wait_until(5)"}
+    assert scan([file], seat(PLAIN), None) == Scan(
+        (Finding(rule="no-sleep", severity="P2", **place, **words),)
+    )
+
+
+def test_a_project_rule_takes_a_severity_from_the_policy():
+    file = change("notes.txt", "TODO: this\n")
+    assert (severities([file], seat(PLAIN)), severities([file], seat(PLAIN, no_todo="P1"))) == (
+        ["P3"],
+        ["P1"],
+    )
+
+
+def test_a_rule_that_is_off_in_its_file_can_be_switched_on():
+    text, file = "id: a\nseverity: off\ntext: x", change("a.txt", "x\n")
+    assert (severities([file], seat(text)), severities([file], seat(text, a="P2"))) == ([], ["P2"])
+
+
+def test_a_project_rule_brings_its_language_under_cover():
+    file, rule = change("a.rs", "fn a() {}\n"), "id: a\nlanguage: rust\nrule: {pattern: $A.unwrap()}"
+    assert [len(scan([file], each, None).unchecked) for each in (seat(), seat(rule))] == [1, 0]
+
+
+def test_sound_settings_pass_the_check():
+    check(seat(PLAIN, no_sleep="off", focused_test="P2"))
+
+
+def test_an_unknown_id_suggests_the_nearest():
+    with pytest.raises(CouncilError, match=r"'focussed-test'\. Did you mean 'focused-test'\?"):
+        check(seat(focussed_test="off"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id: [", "ours.yml is not valid YAML"),
+        ("# nothing", "ours.yml holds no rule"),
+        ("- id: a", "ours.yml: rule 1: expected keys"),
+        ("text: x", "ours.yml: rule 1: Object missing required field `id`"),
+        ("id: a\ntext: x\nmesage: b", "ours.yml: rule a: .*Did you mean 'message'"),
+        ("id: a\ntext: x\nseverity: loud", "ours.yml: rule a: Invalid enum value 'loud'"),
+        ("id: a", "ours.yml: rule a: it needs exactly one of"),
+        ("id: a\nrule: {kind: call}", "ours.yml: rule a: `rule` and `language` go together"),
+        ("id: a\nlanguage: sql\nrule: {kind: call}", "ours.yml: rule a: there is no language 'sql'"),
+        ("id: a\nlanguage: go\nrule: {kind: nope}", r"ours.yml: rule a: .*Kind `nope` is invalid\.$"),
+        ("id: a\nlanguage: go\nrule: {patern: a}", "ours.yml: rule a: unknown field `patern`"),
+        ("id: a\nlanguage: go\nrule: {matches: nope}", "ours.yml: rule a: .*`nope` is not defined"),
+        ("id: a\nlanguage: go\nrule: {kind: block}\ncheck: b", "ours.yml: rule a: there is no check 'b'"),
+        ("id: a\ntext: (", r"ours.yml: rule a: bad regular expression '\('"),
+        ("id: focused-test\ntext: x", "ours.yml: rule focused-test: another rule has this id"),
+    ],
+)
+def test_a_broken_rule_names_its_file_and_cause(text, message):
+    with pytest.raises(CouncilError, match=message):
+        check(seat(text))
