@@ -1,0 +1,40 @@
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import click
+
+from council.cli.tour import story
+from council.cli.tour.stage import Left, Stage, narrate, open_stage
+
+
+@click.command()
+@click.option("--watch", is_flag=True, help="Show the tour in the live view, at a slower pace.")
+def command(*, watch: bool) -> int:
+    """Take a tour in a scratch repository: FAIL, a fix, STALE, PASS.
+
+    The model seats are scripted, so it needs no key and no network. It leaves nothing behind.
+    """
+    if watch and not sys.stdout.isatty():
+        raise click.UsageError("--watch needs a terminal.")
+    if hangup := getattr(signal, "SIGHUP", None):
+        signal.signal(hangup, signal.default_int_handler)  # closing the terminal cleans up too
+    narrate(story.OPENING)
+    with open_stage(watched=watch) as stage, suppress(Left):
+        (_watch if watch else story.play)(stage)
+        narrate(*story.CLOSING)
+    return 0
+
+
+def _watch(stage: Stage) -> None:
+    """Closing the view ends the tour."""
+    from council.cli.watch import open_view
+
+    with ThreadPoolExecutor() as pool:
+        tour = pool.submit(story.play, stage)
+        try:
+            open_view(stage.folder, None)
+        finally:
+            stage.left.set()
+    tour.result()

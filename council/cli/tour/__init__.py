@@ -1,0 +1,1 @@
+"""The tour that `council demo` gives."""

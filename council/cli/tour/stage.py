@@ -1,0 +1,134 @@
+"""Where the tour plays: a scratch repository that none of the user's settings reach."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+import textwrap
+import threading
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from shutil import get_terminal_size
+
+import click
+
+from council.cli.terminal import out
+from council.core.verdict import Verdict
+from council.gate.job import open_record
+from council.git.process import users_git
+from council.git.repo import Repo
+
+_WIDEST = 100
+_POLL_SECONDS = 0.05
+
+
+class Left(Exception):
+    """The audience has gone."""
+
+
+class Stage:
+    def __init__(self, folder: Path, *, watched: bool) -> None:
+        """While it is `watched`, the live view has the screen and the stage prints nothing."""
+        self.folder, self.watched = folder, watched
+        self.left = threading.Event()
+        self.git = users_git(folder).with_config(
+            ("user.name", "demo"), ("user.email", "demo@example.invalid")
+        )
+
+    def write(self, files: Mapping[str, str]) -> None:
+        for name, text in files.items():
+            (self.folder / name).write_text(text, encoding="utf-8", newline="\n")
+
+    def commit(self, message: str, files: Mapping[str, str]) -> None:
+        self.write(files)
+        self.git.run("add", "--", *files)
+        self.git.run("commit", "--message", message)
+
+    def council(self, command: str) -> int:
+        """Run the real command. In a session of its own, it gets one signal to stop, and from here."""
+        self._print(f"\n{click.style(f'$ council {command}', bold=True)}\n")
+        output = subprocess.DEVNULL if self.watched else None
+        with subprocess.Popen(
+            [sys.executable, "-P", "-m", "council", command],
+            cwd=self.folder,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        ) as child:
+            try:
+                while child.poll() is None:
+                    self._wait(_POLL_SECONDS)
+            finally:
+                child.terminate()
+                child.wait()
+        return child.returncode
+
+    def last_verdict(self) -> Verdict | None:
+        with contextlib.closing(open_record(Repo.find(self.folder))) as record:
+            return next((record.runs.verdict(run.id) for run in record.runs.recent(1)), None)
+
+    def heading(self, text: str) -> None:
+        self._print(f"\n{click.style(f'━━ {text} '.ljust(_width(), '━'), fg='cyan', bold=True)}\n")
+
+    def tell(self, *paragraphs: str) -> None:
+        if not self.watched:
+            narrate(*paragraphs)
+
+    def pause(self, seconds: float) -> None:
+        """Time to read, where someone is reading."""
+        if sys.stdout.isatty() or self.watched:
+            self._wait(seconds * (4 if self.watched else 1))
+
+    def _wait(self, seconds: float) -> None:
+        if self.left.wait(seconds):
+            raise Left
+
+    def _print(self, text: str) -> None:
+        if not self.watched:
+            out(text)
+
+
+def narrate(*paragraphs: str) -> None:
+    """The tour's own words carry a bar, to tell them from what council prints."""
+    for paragraph in paragraphs:
+        label, gap, _ = paragraph.rpartition("  ")
+        lines = textwrap.wrap(paragraph, _width() - 2, subsequent_indent=" " * len(label + gap))
+        out("".join(click.style(f"┃ {line}".rstrip(), fg="cyan") + "\n" for line in lines or [""]))
+
+
+@contextlib.contextmanager
+def open_stage(*, watched: bool) -> Iterator[Stage]:
+    with tempfile.TemporaryDirectory(prefix="council-") as name:
+        root = Path(name).resolve()
+        for folder in ("demo", "tmp"):
+            (root / folder).mkdir()
+        with _environment(root):
+            stage = Stage(root / "demo", watched=watched)
+            stage.git.run("init", "--template=", "--initial-branch=main")
+            yield stage
+
+
+@contextlib.contextmanager
+def _environment(root: Path) -> Iterator[None]:
+    """This process's own, since the live view runs in it. HOME stays, as Python may need it to find council."""
+    before = dict(os.environ)
+    for name in before:
+        if name.startswith(("GIT_", "GITHUB_", "COUNCIL_")) and name != "GIT_EXEC_PATH":
+            del os.environ[name]
+    os.environ.update(
+        dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME"), str(root)),
+        **dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(root / "tmp")),
+        GIT_CONFIG_GLOBAL=os.devnull,
+        GIT_CONFIG_NOSYSTEM="1",
+    )
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
+
+
+def _width() -> int:
+    return max(40, min(get_terminal_size().columns, _WIDEST))
