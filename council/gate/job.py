@@ -50,7 +50,7 @@ class Job(Struct, frozen=True, kw_only=True):
 def open_job(request: Request, stack: ExitStack, patch: bytes | None = None) -> Job:
     """`patch` stands in for the bytes of `--diff`. `stack` owns the scratch space and the connections."""
     cwd = Path(request.cwd)
-    scratch = _scratch(stack)
+    scratch = open_scratch(stack)
     repo = Repo.find(cwd)
     pull = find_pull(request, repo, stack)
     project = project_of(repo, pull)
@@ -131,7 +131,7 @@ def read_patch(request: Request) -> bytes:
     return sys.stdin.buffer.read()
 
 
-def _scratch(stack: ExitStack) -> Path:
+def open_scratch(stack: ExitStack) -> Path:
     """Every scratch file of the job goes under one folder, which a later run can remove if this one is killed."""
     try:
         folder = stack.enter_context(
