@@ -52,6 +52,8 @@ class EventDecoder(Decoder, ABC):
     The answer is all that the model said, not its last message, since any of them may hold a finding.
     """
 
+    phrases: ClassVar[dict[str, Reason]] = {}  # the program's own fixed words for a way of failing
+
     def __init__(self, reply: Reply, tap: Tap, folder: Path) -> None:
         super().__init__(reply, tap, folder)
         self.said: list[str] = []
@@ -91,7 +93,9 @@ class EventDecoder(Decoder, ABC):
 
     def fail(self, reason: Reason | None, message: object) -> None:
         """The first fault stands, since later ones follow from it."""
-        self.reply.fault = self.reply.fault or Fault(reason, str(message))
+        text = str(message)
+        reason = reason or next((named for phrase, named in self.phrases.items() if phrase in text), None)
+        self.reply.fault = self.reply.fault or Fault(reason, text)
 
     def give_up(self, reason: Reason, message: str) -> None:
         self.fail(reason, message)

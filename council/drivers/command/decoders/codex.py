@@ -1,10 +1,19 @@
 """`codex exec --json`."""
 
+from typing import ClassVar
+
 from council.core.calls import Usage
 from council.drivers.command.decoders.base import Event, EventDecoder, count
 
 
 class Codex(EventDecoder):
+    phrases: ClassVar = {
+        "reason: max_output_tokens": "truncated",
+        "reason: content_filter": "refused",
+        "stream closed before response.completed": "truncated",
+        "experiencing high demand": "server_error",
+    }
+
     def handle(self, event: Event) -> None:
         match event:
             case {"type": "turn.started"}:

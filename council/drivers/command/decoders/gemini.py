@@ -8,6 +8,7 @@ import contextlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
+from typing import ClassVar
 
 from council.core.calls import Usage
 from council.drivers.command.decoders.base import Event, EventDecoder, busiest, count
@@ -15,6 +16,13 @@ from council.drivers.command.decoders.base import Event, EventDecoder, busiest, 
 
 class Gemini(EventDecoder):
     expands_mentions = True
+    phrases: ClassVar = {
+        "without a finish reason": "truncated",
+        "returned an empty response": "empty",
+        "response was blocked": "refused",
+        "Loop detected": "incomplete",
+        "Maximum session turns": "incomplete",
+    }
 
     @property
     def _telemetry(self) -> Path:

@@ -1,10 +1,17 @@
 """`grok --output-format streaming-json`."""
 
+from typing import ClassVar
+
 from council.drivers.command.decoders.base import Event, EventDecoder, run_usage
 
 
 class Grok(EventDecoder):
     expands_mentions = True
+    phrases: ClassVar = {
+        "max_tokens_truncation": "truncated",
+        "No ResponseCompleted": "truncated",
+        "no_visible_content": "empty",
+    }
 
     _was_cut = False
 
