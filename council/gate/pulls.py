@@ -106,7 +106,7 @@ class Pull:
             comparison = self.github.compare(tip, head)
         except CouncilError:  # GitHub gives up on very large comparisons
             return self._remote.deep_merge_base(tip, head, ref=ref), ()
-        return comparison.merge_base_commit.sha, tuple(commit.sha for commit in comparison.commits)
+        return comparison.merge_base_commit.sha, tuple(commit.sha for commit in reversed(comparison.commits))
 
     def _tip(self, branch: str) -> str:
         tip = self._remote.tips(branch).get(branch)

@@ -10,7 +10,6 @@ State = Literal["pending", "success", "failure", "error"]
 
 class User(Struct, frozen=True):
     login: str = ""
-    type: str = "User"
 
 
 class Repository(Struct, frozen=True):
@@ -31,8 +30,6 @@ class PullRequest(Struct, frozen=True):
     head: Branch
     base: Branch
     state: str = "open"
-    user: User | None = None
-    html_url: str | None = None
 
     @property
     def from_fork(self) -> bool:
@@ -62,7 +59,6 @@ class Comment(Struct, frozen=True):
     user: User | None = None  # None for a deleted account
     created_at: str = ""
     updated_at: str = ""
-    html_url: str | None = None
 
     @property
     def author(self) -> str:

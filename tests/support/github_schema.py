@@ -91,7 +91,7 @@ def _unknown_keys(schema, value):
 
 def _filled(schema, given=...):
     schema = resolve(schema)
-    if given is ... and schema.get("nullable"):
+    if given is ... and schema.get("nullable") and "oneOf" not in schema:
         return None
     if given is ... and "enum" in schema:
         return schema["enum"][0]

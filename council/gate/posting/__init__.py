@@ -1,0 +1,77 @@
+"""`--post`: the gate as a pull request sees it. Whatever goes wrong, the status ends as `error`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from council.core.errors import CouncilError
+from council.core.request import Request
+from council.core.verdict import Verdict
+from council.gate.job import Job, find_pull
+from council.gate.posting import wording
+from council.gate.posting.commands import USAGE, Commands
+from council.gate.posting.publish import Publisher
+from council.gate.posting.statuses import ADVISORY, GATE, Light, run_url
+from council.gate.posting.thread import Thread
+from council.gate.posting.visit import Visit
+from council.gate.pulls import Pull
+
+
+def gate_and_post(job: Job, run: Callable[[Job], Verdict]) -> Verdict | None:
+    """None when a comment event holds no command to act on."""
+    pull = job.pull
+    assert pull
+    if pull.event and pull.event.issue and not _is_called_for(job, pull):
+        return None
+    number = pull.request.number if pull.request else None
+    context = GATE if job.policy.official else ADVISORY
+    light = Light(pull.github, context, str(job.pin.head), job.pin.diff_sha, number)
+    with _pending(light):
+        thread = Thread.read(job)
+        if job.policy.official and pull.request:
+            verdict = Visit(job, light, thread, Commands(pull, thread)).gate(run)
+        else:
+            thread.restore(job)
+            verdict = Publisher(job, light).advisory(run(job))
+    return wording.for_readers(job, verdict)
+
+
+def recall_lane(job: Job) -> None:
+    """For a seat on a runner of its own, which must answer for the lane's open concerns too."""
+    Thread.read(job).restore(job)
+
+
+def withdraw_green(request: Request, why: str) -> None:
+    """For an event whose gate cannot even start. The head may still be green for the diff that it had before."""
+    if not request.event or request.seat or request.adjudicator or request.config:
+        return
+    with suppress(CouncilError), ExitStack() as stack:
+        pull = find_pull(request, None, stack)
+        if pull and pull.request and pull.event and pull.event.pull_request:
+            github, head = pull.github, pull.request.head.sha
+            if [each.state for each in github.statuses(head, GATE)[:1]] == ["success"]:
+                github.set_status(
+                    head, GATE, "error", f"INCONCLUSIVE: {why}".replace("[", "("), run_url(github)
+                )
+
+
+def _is_called_for(job: Job, pull: Pull) -> bool:
+    due = Commands(pull, Thread.read(job)).due
+    own = [command.verb for command in due if pull.event and command.comment is pull.event.comment]
+    if own and not any(command.verb for command in due):
+        raise CouncilError("The comment is no command that council knows.", USAGE)
+    return any(command.verb for command in due) if job.policy.official else "gate" in own
+
+
+@contextmanager
+def _pending(light: Light) -> Iterator[None]:
+    try:
+        with suppress(CouncilError):  # a fork's job still reviews; publishing will say what is wrong
+            light.set("pending", "Reviewing", "the seats are at work")
+        yield
+    except BaseException as error:
+        if interrupted := isinstance(error, KeyboardInterrupt):
+            light.github.client.hurry()
+        why = error.message if isinstance(error, CouncilError) else "council crashed"
+        with suppress(CouncilError):
+            light.set("error", "INCONCLUSIVE", "the run was interrupted" if interrupted else why)
+        raise

@@ -1,0 +1,133 @@
+"""Writing a verdict to GitHub, in an order in which no failure leaves a wrong green."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from council.core.errors import CouncilError
+from council.core.verdict import Concern, Step, Verdict
+from council.gate.job import Job
+from council.gate.posting import wording
+from council.gate.posting.state import State, digest_of, pack
+from council.gate.posting.statuses import STATES, Light
+from council.gate.posting.thread import Thread, is_trusted, marker
+from council.gate.session import INTERRUPTED
+from council.github.client import Refused
+from council.github.models import Comment, LineComment
+from council.report import comment, words
+
+_ADVISORY_MARKER = "<!-- council:advisory -->"
+_MOST_INLINE = 30  # more in one review trips GitHub's abuse limits
+
+
+class Publisher:
+    def __init__(self, job: Job, light: Light) -> None:
+        self._job, self._light, self._github = job, light, light.github
+
+    def official(self, verdict: Verdict, state: State, thread: Thread) -> Verdict:
+        payload, earlier = pack(state), thread.summary.comment if thread.summary else None
+        digest, held = digest_of(payload), False
+        if verdict.verdict == "PASS" and (rivals := self._light.rivals()):
+            verdict, held = self._hold(verdict, rivals[0]), True
+
+        def write(verdict: Verdict) -> None:
+            self._write(earlier, marker(payload), verdict)
+
+        if any(each.is_open for each in verdict.concerns):
+            # The status goes first: should the comment fail, the next run learns that concerns are missing.
+            verdict = self.status(verdict, digest)
+            return self._attempt(verdict, "summary comment", write)
+        written = self._attempt(verdict, "summary comment", write)
+        if written is not verdict:
+            return self.status(written)
+        published = self.status(verdict, digest, held=held)
+        if published.verdict != verdict.verdict:  # the comment must not go on saying PASS
+            with suppress(CouncilError):
+                self._write(self._find(marker(payload)), marker(payload), published)
+        return published
+
+    def advisory(self, verdict: Verdict) -> Verdict:
+        """A comment of its own, which holds no state."""
+
+        def write(verdict: Verdict) -> None:
+            self._write(self._find(_ADVISORY_MARKER), _ADVISORY_MARKER, verdict)
+
+        return self.status(self._attempt(verdict, "comment", write))
+
+    def status_alone(self, verdict: Verdict) -> Verdict:
+        """With open concerns it names a state that nobody holds, so that this head is not gated afresh."""
+        return self.status(verdict, "0" if any(each.is_open for each in verdict.concerns) else None)
+
+    def status(self, verdict: Verdict, digest: str | None = None, *, held: bool = False) -> Verdict:
+        def set_status(verdict: Verdict) -> None:
+            state = "error" if INTERRUPTED in verdict.gaps else STATES[verdict.verdict]
+            self._light.set(state, verdict.verdict, words.outcome(verdict), digest=digest, held=held)
+
+        published = self._attempt(verdict, "status", set_status)
+        if published.verdict != verdict.verdict:
+            with suppress(CouncilError):
+                set_status(published)
+        return published
+
+    def inline(self, verdict: Verdict) -> Verdict:
+        """A courtesy, since the summary has every concern: a failure changes no verdict."""
+        number, lines = self._light.number, self._anchors()
+        blocking = [c for c in verdict.concerns if c.state == "blocking" and (c.path, c.line) in lines]
+        if not (number and blocking):
+            return verdict
+        try:
+            said = [
+                each for each in self._github.line_comments(number) if each.body.startswith("<!-- council:")
+            ]
+            marks = {each.body.splitlines()[0] for each in said if is_trusted(self._github, each)}
+            new = [_on_its_line(each) for each in blocking if _mark(each) not in marks][:_MOST_INLINE]
+            if new:
+                body = f"council: {words.count(len(new), 'new blocking concern')}. The summary comment has the verdict."
+                self._github.add_review(number, self._light.head, body, new)
+        except CouncilError as error:
+            return wording.with_notes(verdict, f"The concerns are in the summary only. {error.message}")
+        return verdict
+
+    def _attempt(self, verdict: Verdict, what: str, action: Callable[[Verdict], None]) -> Verdict:
+        """The very same verdict if the action succeeds."""
+        try:
+            action(verdict)
+        except CouncilError as error:
+            why = f"The {what} could not be published. {error.message}"
+            steps = [Step(error.hint.removesuffix("."))] if error.hint else []
+            if isinstance(error, Refused) and error.status in (403, 404) and self._job.request.event:
+                fork = "A fork's token cannot write. Someone with write access runs the gate by commenting"
+                steps.insert(0, Step(fork, wording.RUN_IT))
+            return wording.with_gap(self._job, verdict, why, *steps)
+        return verdict
+
+    def _hold(self, verdict: Verdict, rival: int) -> Verdict:
+        why = (
+            f"Pull request #{rival} has the same head and is not cleared, and a status would count for both."
+        )
+        return wording.with_gap(
+            self._job, verdict, why, Step(f"Clear or close #{rival}, or push another commit")
+        )
+
+    def _find(self, start: str) -> Comment | None:
+        comments = self._github.comments(self._light.number) if self._light.number else []
+        return next((c for c in comments if c.body.startswith(start) and is_trusted(self._github, c)), None)
+
+    def _write(self, earlier: Comment | None, start: str, verdict: Verdict) -> None:
+        text = comment.summary(wording.for_readers(self._job, verdict), comment.MAX_BYTES - len(start))
+        if earlier:
+            self._github.edit_comment(earlier.id, f"{start}\n{text}")
+        elif self._light.number:
+            self._github.add_comment(self._light.number, f"{start}\n{text}")
+
+    def _anchors(self) -> set[tuple[str | None, int | None]]:
+        """One comment outside the diff's hunks would make GitHub refuse them all."""
+        return {(file.path, line.new) for file in self._job.files for line in file.lines() if line.new}
+
+
+def _mark(concern: Concern) -> str:
+    return f"<!-- council:concern {concern.id} -->"
+
+
+def _on_its_line(concern: Concern) -> LineComment:
+    body = f"{_mark(concern)}\n{comment.inline(concern)}"
+    return LineComment(concern.path or "", concern.line or 0, body)

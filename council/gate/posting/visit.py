@@ -1,0 +1,115 @@
+"""One run under the default branch's policy: recall the lane, obey the commands, gate, and publish."""
+
+from collections.abc import Callable
+
+from msgspec import structs
+
+from council.core.digest import short
+from council.core.memory import Standing
+from council.core.verdict import Step, Verdict
+from council.gate.conclude import conclude
+from council.gate.job import Job
+from council.gate.memory import export_lane
+from council.gate.pipeline import Interrupted, recheck
+from council.gate.posting import wording
+from council.gate.posting.commands import Commands
+from council.gate.posting.publish import Publisher
+from council.gate.posting.queue import already_cleared
+from council.gate.posting.state import State
+from council.gate.posting.statuses import Light
+from council.gate.posting.thread import Thread
+
+_MOST_MERGES = 3
+_LINEAGE = 100
+_OUTDATED = "A newer run has published on this pull request, and its comment stands."
+
+
+class Visit:
+    def __init__(self, job: Job, light: Light, thread: Thread, commands: Commands) -> None:
+        assert job.pull
+        assert job.pull.request
+        self._job, self._pull, self._request = job, job.pull, job.pull.request
+        self._light, self._thread, self._commands = light, thread, commands
+        self._publisher = Publisher(job, light)
+        self._turn = len(thread.history)
+        self._lost = thread.lost and not commands.asks_for("gate")
+
+    def gate(self, run: Callable[[Job], Verdict]) -> Verdict:
+        job = self._job
+        if cleared := already_cleared(job, self._thread):
+            return self._publisher.status(cleared)
+        self._thread.restore(job)
+        self._commands.waive(job)
+        known = job.record.lanes.answers(job.pin.diff_sha)
+        try:
+            return self._conclude(self._commands.appeal(job, run(job)), run)
+        except Interrupted as interrupted:
+            # Cancelling a job must not shake off what its seats had already found.
+            if job.record.lanes.answers(job.pin.diff_sha) != known:
+                self._pull.github.client.hurry()
+                latest = Thread.read(job)
+                if latest.version == self._thread.version:
+                    self._publish(interrupted.verdict, latest)
+            raise
+
+    def _conclude(self, verdict: Verdict, run: Callable[[Job], Verdict]) -> Verdict:
+        """Another run may have published meanwhile. The older gives way; otherwise its concerns are taken in."""
+        job = self._job
+        for _ in range(_MOST_MERGES):
+            latest = Thread.read(job)
+            request = self._pull.github.pull_request(self._request.number)
+            pushed = request.head.sha != self._request.head.sha
+            if verdict.verdict == "PASS" and (pushed or request.base.ref != self._request.base.ref):
+                verdict = conclude(verdict, verdict.concerns, verdict.gaps, job, recheck(job))
+            if latest.version == self._thread.version:
+                verdict = self._publish(verdict, latest)
+                return verdict if pushed or self._pull.group else self._publisher.inline(verdict)
+            if self._is_outdated_by(latest.believed):
+                return wording.stale(job, verdict, _OUTDATED)
+            if pushed:
+                return self._publisher.status_alone(wording.stale(job, verdict, _OUTDATED))
+            self._thread, self._lost = latest, self._lost or latest.lost
+            latest.restore(job)
+            self._commands.waive(job)
+            verdict = run(job)
+        busy = wording.with_gap(job, verdict, "Other runs kept publishing on this pull request.")
+        return self._publisher.status_alone(busy)
+
+    def _is_outdated_by(self, theirs: State | None) -> bool:
+        """By a later run on this very head, which saw another base or another policy."""
+        if not theirs or theirs.head != self._light.head or theirs.turn <= self._turn:
+            return False
+        pins = theirs.reported.diff_sha, theirs.reported.policy_sha
+        return pins != (self._job.pin.diff_sha, self._job.policy.sha)
+
+    def _publish(self, verdict: Verdict, latest: Thread) -> Verdict:
+        self._commands.close(latest, verdict)
+        verdict = wording.with_notes(verdict, *self._commands.notes)
+        if self._lost:
+            step = Step("To go on without them, someone with write access comments", wording.RUN_IT)
+            verdict = wording.with_gap(self._job, verdict, wording.LOST, step)
+        return self._publisher.official(verdict, self._next_state(verdict, latest), latest)
+
+    def _next_state(self, verdict: Verdict, latest: Thread) -> State:
+        assert verdict.run
+        state = State(
+            number=self._request.number,
+            head=self._light.head,
+            turn=self._turn,
+            lane=export_lane(self._job, verdict.run),
+            acted=tuple(sorted(self._commands.acted)),
+            lost=self._lost,
+        )
+        if not (latest.summary and (old := latest.believed)):
+            return state
+        past = (_still_open(each) for each in (*old.past, old.reported) if each.diff_sha != verdict.diff_sha)
+        return structs.replace(
+            state,
+            past=tuple(each for each in past if each.concerns),
+            forgotten=tuple(each for each in old.forgotten if each != short(verdict.diff_sha)),
+            lineage=(*old.lineage, latest.summary.digest)[-_LINEAGE:],
+        )
+
+
+def _still_open(standing: Standing) -> Standing:
+    return structs.replace(standing, concerns=tuple(each for each in standing.concerns if each.is_open))

@@ -1,0 +1,61 @@
+"""What posting adds to a verdict. It can lower a PASS, and never raises anything to one."""
+
+import re
+
+from msgspec import structs
+
+from council.core.verdict import Step, Verdict
+from council.gate.conclude import Moved, conclude
+from council.gate.job import Job
+
+RUN_IT = "/council gate"
+LOST = (
+    "This pull request's summary comment was deleted or edited, or had no room for every concern, "
+    "so earlier concerns may be missing."
+)
+
+_AMENDMENT = re.compile(r'council ((?:waive|appeal) \S+) --reason "(.*)"')
+
+
+def with_gap(job: Job, verdict: Verdict, gap: str, *steps: Step) -> Verdict:
+    """A FAIL stays one; anything else becomes INCONCLUSIVE."""
+    lowered = conclude(verdict, verdict.concerns, [*verdict.gaps, gap], job)
+    return structs.replace(
+        lowered, next_steps=tuple(dict.fromkeys([*steps, *verdict.next_steps, *lowered.next_steps]))
+    )
+
+
+def stale(job: Job, verdict: Verdict, why: str) -> Verdict:
+    """A PASS becomes STALE; anything else gains a note."""
+    if verdict.verdict != "PASS":
+        return with_notes(verdict, why)
+    return conclude(verdict, verdict.concerns, (), job, Moved(why))
+
+
+def with_notes(verdict: Verdict, *notes: str) -> Verdict:
+    return structs.replace(verdict, notes=tuple(dict.fromkeys([*verdict.notes, *notes])))
+
+
+def for_readers(job: Job, verdict: Verdict) -> Verdict:
+    """Whoever reads a workflow's verdict cannot reach its runner, so their way to green is by comment."""
+    if not job.request.event or verdict.verdict == "PASS":
+        return verdict
+    steps = [
+        _by_comment(step)
+        for step in verdict.next_steps
+        if not (step.command or "").startswith("council show")
+    ]
+    if any(each.reason == "auth" for each in verdict.seats):
+        why = "A fork or Dependabot gets no secrets. Someone with write access runs the gate by commenting"
+        steps.insert(0, Step(why, RUN_IT))
+    return structs.replace(verdict, next_steps=tuple(dict.fromkeys(steps)))
+
+
+def _by_comment(step: Step) -> Step:
+    if found := _AMENDMENT.fullmatch(step.command or ""):
+        return Step(f"{step.why}, someone with write access comments", f"/council {found[1]} {found[2]}")
+    if step.why.startswith("Fix "):
+        return Step("Fix what blocks, and push")
+    if (step.command or "").startswith("council gate") and "--seat" not in str(step.command):
+        return Step(f"{step.why}. Re-run the job, or comment", RUN_IT)
+    return step
