@@ -7,6 +7,7 @@ import click
 from council.cli import options
 from council.cli.reporting import Reporter, progress
 from council.cli.terminal import out, say
+from council.core.errors import CouncilError
 from council.core.events import Event
 from council.core.verdict import Verdict
 from council.gate.detached import announce
@@ -70,7 +71,14 @@ def command(
             return run_gate(job, show, fresh=fresh, reviews=read_reviews(job, reviews) if reviews else None)
 
     with ExitStack() as stack:
-        job = open_job(request, stack)
+        try:
+            job = open_job(request, stack)
+        except CouncilError as error:
+            if post and not dry_run:
+                from council.gate.posting import withdraw_green
+
+                withdraw_green(request, error.message)
+            raise
         if dry_run:
             from council.cli.dry_run import preview
 

@@ -38,7 +38,12 @@ def command(*, seat: str, output: Path, fresh: bool, **chosen: Any) -> int:
     request = options.request_from(chosen)
     check_writable(output)
     with ExitStack() as stack, progress() as show:
-        review = make_review(open_job(request, stack), seat, show, fresh=fresh)
+        job = open_job(request, stack)
+        if job.pull:
+            from council.gate.posting import recall_lane
+
+            recall_lane(job)
+        review = make_review(job, seat, show, fresh=fresh)
     write_file(output, as_json(review))
     state = words.seat_state(review.receipts[-1]) if review.receipts else "nothing to review"
     findings = words.count(sum(len(answer.findings) for answer in review.answers), "finding")
