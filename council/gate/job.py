@@ -61,9 +61,9 @@ def open_job(request: Request, stack: ExitStack, patch: bytes | None = None) -> 
 
     def resolve() -> Subject:
         subject = pull.subject(excluded) if pull else _local_subject(request, repo, stack, excluded, patch)
-        return structs.replace(
-            subject, pin=structs.replace(subject.pin, lane=request.lane or subject.pin.lane)
-        )
+        pin = structs.replace(subject.pin, lane=request.lane or subject.pin.lane)
+        inherits = pin.lane or not request.range  # a detached HEAD has no lane, but still has a past
+        return structs.replace(subject, pin=pin, commits=subject.commits if inherits else ())
 
     subject = resolve()
     if source and project:

@@ -18,6 +18,10 @@ _SOURCE_SUFFIXES = (
     ".bash .bat .c .cc .cjs .cmd .cpp .cs .css .go .h .hpp .htm .html .java .js .json .jsx .kt .lua .mjs"
     " .php .pl .ps1 .py .rb .rs .sh .sql .swift .toml .ts .tsx .yaml .yml .zsh"
 )
+_DATA_SUFFIXES = (
+    ".7z .a .avif .bin .bmp .class .dat .db .dll .dylib .exe .gif .gz .ico .jar .jpeg .jpg .mo .mp3 .mp4 .o"
+    " .otf .pdf .png .pyc .so .sqlite .tiff .ttf .wasm .wav .webm .webp .woff .woff2 .xz .zip .zst"
+)
 
 
 def wide_encoding(data: bytes) -> str | None:
@@ -32,11 +36,15 @@ def wide_encoding(data: bytes) -> str | None:
     return None
 
 
-def is_mostly_text(data: bytes) -> bool:
-    """NULs do not count and a run of other noise counts for little, so padding hides no text."""
+def is_mostly_text(data: bytes, path: str = "") -> bool:
+    """NULs do not count and a run of other noise counts for little, so padding hides no text.
+
+    A file that is named like an image or an archive gets no such benefit of the doubt.
+    """
+    longest = len(data) if PurePosixPath(path).suffix.lower() in _DATA_SUFFIXES.split() else 8
     sample = data.replace(b"\0", b"")[:SAMPLE_BYTES].decode(errors="replace")
     runs = [len(run) for run in _NOISE.findall(sample)]
-    text, noise = len(sample) - sum(runs), sum(min(run, 8) for run in runs)
+    text, noise = len(sample) - sum(runs), sum(min(run, longest) for run in runs)
     return text >= 4 * noise + 16 if noise else text > 0
 
 

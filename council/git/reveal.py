@@ -93,7 +93,8 @@ def _text_size(side: _Side, chunks: Iterable[bytes]) -> int:
         if len(dense) < SAMPLE_BYTES:
             dense += chunk.replace(b"\0", b"")
         size += len(chunk)
-    return size if is_source(side.path, start) or is_mostly_text(dense) or is_wide_text(start) else 0
+    is_text = is_source(side.path, start) or is_mostly_text(dense, side.path) or is_wide_text(start)
+    return size if is_text else 0
 
 
 def _alone(objects: Objects, old: _Side, new: _Side, is_text: bool) -> bytes:

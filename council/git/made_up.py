@@ -1,0 +1,28 @@
+"""A change that is made from text, and is in nobody's repository."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+
+from council.core.subject import Pin, Subject
+from council.git.canonical import canonical_diff
+from council.git.limit import nothing
+from council.git.objects import Objects
+from council.git.process import lines
+from council.git.tree import GitTree
+
+
+def made_up(label: str, before: Mapping[str, str], edits: Mapping[str, str], stack: ExitStack) -> Subject:
+    """The files are texts by name, all in one folder."""
+    objects = stack.enter_context(Objects.scratch())
+    base, head = _tree(objects, before), _tree(objects, {**before, **edits})
+    diff = canonical_diff(objects, base, head, nothing)
+    pin = Pin(kind="range", label=label, diff_sha=diff.sha)
+    return Subject(pin=pin, diff=diff, tree=GitTree.within(objects, head))
+
+
+def _tree(objects: Objects, files: Mapping[str, str]) -> str:
+    def blob(text: str) -> str:
+        return objects.git.text("hash-object", "-w", "--stdin", stdin=text.encode())
+
+    entries = (f"100644 blob {blob(text)}\t{name}" for name, text in files.items())
+    return objects.git.text("mktree", stdin=lines(*entries))

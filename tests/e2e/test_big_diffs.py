@@ -1,0 +1,59 @@
+import re
+
+import pytest
+
+from tests.support.council import BLOCKER, DISMISSAL
+
+
+@pytest.fixture
+def tokens(repo, change):
+    """Many small files, one huge file and one huge line, each word of them unique."""
+    files = {f"pkg/m{n}.py": f"tok_small_{n} = 1\n" for n in range(40)}
+    files["huge.py"] = "".join(f"tok_file_{n} = 'é'\n" for n in range(3000))
+    files["line.js"] = " ".join(f"tok_line_{n}" for n in range(5000)) + "\n"
+    repo.commit(files)
+    return sorted(re.findall(r"tok_\w+", " ".join(files.values())))
+
+
+def test_every_changed_line_reaches_every_seat_once_within_its_limit(council, tokens):
+    limits = {"small": 20_000, "large": 60_000}
+    for name, limit in limits.items():
+        council.seat(name, max_prompt_bytes=limit)
+    council.policy()
+    result = council.gate()
+    assert result.code == 0, result
+    for name, limit in limits.items():
+        prompts = council.seats[name].prompts
+        assert len(prompts) == result.seat(name)["parts"] > 2
+        assert sorted(re.findall(r"tok_\w+", " ".join(prompts))) == tokens
+        assert max(len(prompt.encode()) for prompt in prompts) <= limit
+        assert all("\n- line.js\n" in prompt and "\n- pkg/m39.py\n" in prompt for prompt in prompts)
+
+
+@pytest.mark.usefixtures("tokens")
+def test_only_a_failed_part_is_asked_again_and_the_adjudicator_gets_only_its_part(council):
+    findings = [BLOCKER | {"if": "sum(items[1:])"}]
+    seat = council.seat(
+        "a", {"findings": findings}, {"exit": 1}, {"findings": findings}, max_prompt_bytes=40_000
+    )
+    judge = council.seat("judge", {"ruling": DISMISSAL}, max_prompt_bytes=40_000)
+    seat.settings["max_parallel"] = 1
+    council.policy(adjudicator="judge")
+    first = council.gate()
+    assert (first.code, first.seat("a")["reason"]) == (3, "crashed")
+    assert (council.gate().code, len(seat.calls)) == (0, first.seat("a")["parts"] + 1)
+    [prompt] = judge.prompts
+    assert "+    return sum(items[1:])" in prompt
+    assert "tok_line_4999" not in prompt
+
+
+@pytest.mark.usefixtures("tokens")
+def test_too_many_parts_are_refused_at_once_with_an_exclude_line_that_works(council):
+    seat = council.seat("a", max_prompt_bytes=20_000)
+    file = council.policy(max_parts=2)
+    refused = council("gate")
+    assert (refused.code, seat.calls) == (2, [])
+    line = re.search(r"exclude = .*", refused.err)[0]
+    assert "huge.py" in line
+    file.write_text(f"{line}\n{file.read_text()}")
+    assert council("gate").code == 0

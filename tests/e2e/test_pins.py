@@ -1,0 +1,169 @@
+"""A verdict belongs to one diff and one policy."""
+
+import json
+
+import pytest
+
+from tests.support.council import BLOCKER, wait_until
+
+pytestmark = pytest.mark.usefixtures("change")
+
+
+def rebase_onto_new_main(repo):
+    repo.git("switch", "main")
+    repo.commit({"other.py": "x = 1\n"})
+    repo.git("switch", "feat")
+    repo.git("rebase", "main")
+
+
+def test_status_asks_no_seat_and_goes_stale_with_the_diff(council, repo):
+    seat = council.seat("a")
+    council.policy()
+    assert [council.status().code, council.gate().code, council.status().code] == [4, 0, 0]
+    repo.commit({"notes.txt": "more\n"})
+    stale = council("status")
+    assert (stale.code, len(seat.calls)) == (4, 1)
+    assert "The diff has changed" in stale.out
+    assert "council gate" in stale.out
+
+
+@pytest.mark.parametrize(
+    ("seat", "keys", "code"),
+    [
+        ({"timeout": 5, "retries": 1, "max_parallel": 2}, {"max_cost_usd": 3}, 0),
+        ({"min_bytes": 2}, {}, 4),
+        ({"required": False}, {}, 4),
+        ({}, {"block_on": "P2"}, 4),
+        ({}, {"exclude": ["*.md"]}, 4),
+    ],
+)
+def test_only_what_shapes_a_verdict_makes_it_stale(council, seat, keys, code):
+    settings = council.seat("a").settings
+    council.policy()
+    council.gate()
+    settings |= seat
+    council.policy(**keys)
+    assert council.status().code == code
+
+
+@pytest.mark.parametrize(("strict", "code", "calls"), [(False, 0, 1), (True, 4, 2)])
+def test_a_rebase_that_keeps_the_bytes_keeps_the_review_unless_strict_base(
+    council, repo, change, strict, code, calls
+):
+    seat = council.seat("a")
+    council.policy(strict_base=strict)
+    council.gate()
+    rebase_onto_new_main(repo)
+    assert council.status().code == code
+    again = council("gate")
+    assert (again.code, len(seat.calls)) == (0, calls)
+    assert (f"reviewed the same diff at head {change[:12]}" in again.out) is not strict
+
+
+@pytest.mark.parametrize(("findings", "moves", "code"), [([], False, 0), ([], True, 4), ([BLOCKER], True, 1)])
+def test_a_diff_that_changes_during_the_run_is_stale_in_place_of_a_pass(council, repo, findings, moves, code):
+    seat = council.seat("a", {"hold": True, "findings": findings})
+    council.policy()
+    gate = council.start("gate")
+    wait_until(lambda: seat.calls, gate)
+    repo.commit({"notes.txt": "more\n"} if moves else {})
+    seat.release()
+    assert council.finish(gate).code == code
+
+
+def test_a_verdict_file_stands_in_for_the_record(council, repo, sandbox):
+    council.seat("a")
+    council.policy()
+    file = sandbox / "out" / "verdict.json"
+    assert council("gate", "--output", file).out.startswith("PASS")
+    elsewhere = {"COUNCIL_HOME": str(sandbox / "elsewhere")}
+    assert council("status", env=elsewhere).code == 4
+    assert council("status", "--from-file", file, env=elsewhere).code == 0
+    assert council("status", "--from-file", file, "--seat", "rules").code == 4
+    repo.commit({"notes.txt": "more\n"})
+    assert council("status", "--from-file", file).code == 4
+
+
+@pytest.mark.parametrize("damage", [lambda text: text[:-20], lambda text: text.replace('"FAIL"', '"PASS"')])
+def test_a_damaged_or_self_contradicting_verdict_file_is_refused(council, sandbox, damage):
+    council.seat("a", {"findings": [BLOCKER]})
+    council.policy()
+    file = sandbox / "verdict.json"
+    council("gate", "--output", file)
+    assert council("status", "--from-file", file).code == 1
+    file.write_text(damage(file.read_text()))
+    assert council("status", "--from-file", file).code == 2
+
+
+def test_every_subject_with_the_same_bytes_has_the_same_sha_and_the_checkout_is_untouched(
+    council, repo, sandbox
+):
+    seat = council.seat("a")
+    council.policy()
+    sha = council.gate().json["diff_sha"]
+    patch = sandbox / "change.patch"
+    patch.write_bytes(council("show", "--diff").raw.decode().replace("\n", "\r\n").encode("utf-16"))
+    subjects = [["--base", "main"], ["--range", "main...feat"], ["--worktree"], ["--diff", patch]]
+    assert [council.gate(*subject).json["diff_sha"] for subject in subjects] == [sha] * 4
+    repo.git("reset", "--soft", "main")
+    before = (repo.git("status", "--porcelain"), repo.git("for-each-ref"))
+    assert (council.gate("--staged").json["diff_sha"], len(seat.calls)) == (sha, 1)
+    assert (repo.git("status", "--porcelain"), repo.git("for-each-ref")) == before
+
+
+def test_a_document_has_its_own_prompt_and_lane(council, repo):
+    repo.write({"design.md": "# Plan\nDrop the table, then copy it.\n"})
+    finding = BLOCKER | {"path": "design.md", "line": 9, "quote": "Drop the table, then copy it."}
+    seat = council.seat("a", {"findings": [finding]}, {"earlier": "fixed"}, scope="unbounded")
+    council.policy()
+    first = council.gate("--doc", "design.md")
+    assert (first.code, first.json["lane"], first.concern["line"]) == (1, "doc:design.md", 2)
+    assert "red team" in seat.prompts[0]
+    assert "+Drop the table" in seat.prompts[0]
+    assert "app.py" in seat.calls[0]["files"]
+    assert council.gate().json["concerns"] == []
+    repo.write({"design.md": "# Plan\nCopy the table, check it, then drop it.\n"})
+    assert council.gate("--doc", "design.md").code == 0
+
+
+def test_a_dry_run_sends_nothing_records_nothing_and_names_no_verdict(council, repo):
+    seat = council.seat("a")
+    council.policy()
+    result = council("gate", "--dry-run")
+    assert (result.code, seat.calls, (repo.path / ".git" / "council").exists()) == (0, [], False)
+    assert "app.py" in result.out
+    assert not {"PASS", "FAIL", "INCONCLUSIVE", "STALE"} & set(result.out.split())
+    council.gate()
+    assert json.loads(council("gate", "--dry-run", "--format", "json").out)["seats"][0]["reused"] is True
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["--base", "nowhere"], "nowhere"),
+        (["--range", "main..main"], "main..main"),
+        (["--pr", ""], "--pr is empty"),
+        (["--staged", "--worktree"], "Give one"),
+        (["--diff", "missing.patch"], "missing.patch"),
+        (["--diff", "app.py"], "not a patch"),
+        (["--seat", "codx"], "Did you mean 'codex'?"),
+        (["--config", "missing.toml"], "no such file"),
+        (["--adjudicator", "rules"], "cannot adjudicate"),
+        (["--post"], "--post needs --pr or --event"),
+        (["--output", "app.py/report.json"], "--output"),
+    ],
+)
+def test_a_bad_call_is_exit_2_and_names_the_cause(council, args, message):
+    result = council("gate", *args)
+    assert (result.code, result.out) == (2, "")
+    assert message in result.err
+
+
+def test_outside_a_repository_only_a_patch_can_be_gated(council, sandbox):
+    council.seat("a")
+    council.policy()
+    lost = council("gate", cwd=sandbox / "home")
+    assert (lost.code, "not in a git repository" in lost.err) == (2, True)
+    patch = b"--- a/x.py\n+++ b/x.py\n@@ -1 +1 @@\n-a\n+b\n"
+    assert council("gate", "--diff", "-", stdin=patch, cwd=sandbox / "home").code == 0
+    assert (sandbox / "home/.local/share/council/council.db").is_file()

@@ -1,0 +1,85 @@
+import json
+import queue
+import re
+
+import click
+import pytest
+from markdown_it import MarkdownIt
+from msgspec import structs
+
+from council.core import events
+from council.core.findings import Ruling, Skipped
+from council.core.verdict import Receipt, Step, Verdict, Waiver
+from council.report.formats import FORMATS, render
+from council.report.progress import Lines
+from tests.support.judging import concern, finding
+
+HOSTILE = (
+    "x\n  ::error::a ##[add-mask]b \x1b[2J\x9b\r::stop-commands::c\n# Heading\n```\n<img src=x> <!-- y -->"
+    " ![i](http://127.0.0.1/i.png) [l](http://127.0.0.1) @everyone | cell \\`<b>` items[bold]\n---"
+)
+
+
+def verdict(text):
+    found = finding(text, detail=text, path=text, line=1, quote=text, fix=text, quote_found=False)
+    ruling = Ruling("C-7f3a", "advisory", text, text, text)
+    item = concern(
+        title=text,
+        path=text,
+        line=2,
+        findings=(found,),
+        code=text,
+        ruling=ruling,
+        waiver=Waiver(text, "", text),
+    )
+    return Verdict(
+        run="r1",
+        verdict="FAIL",
+        reasons=(text,),
+        diff_sha="ab" * 32,
+        policy_sha="cd" * 32,
+        lane=text,
+        round=2,
+        subject=text,
+        seats=(Receipt(name="a", state="dead", reason="usage_text", evidence=text),),
+        concerns=(item,),
+        not_reviewed=(Skipped(text, "binary"),),
+        notes=(text,),
+        next_steps=(Step(text, "council gate"),),
+    )
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_no_report_can_command_a_terminal_or_a_runner(format):
+    report = render(verdict(HOSTILE), format, 40)
+    assert not re.search(r"(?m)^\s*::|##\[|\x1b\[2J|[\x9b\r]", report)
+
+
+def test_json_keeps_the_text_whole():
+    assert json.loads(render(verdict(HOSTILE), "json"))["concerns"][0]["title"] == HOSTILE
+
+
+def test_hostile_text_adds_no_markup_to_markdown():
+    def markup(text):
+        html = MarkdownIt("commonmark").enable("table").render(render(verdict(text), "markdown"))
+        prose = re.sub(r"(?s)<code>.*?</code>", "", html)
+        return re.findall(r"<(h\d|hr|img|a|b|td|!--)[ >]", html), "@everyone" in prose
+
+    assert markup(HOSTILE) == markup("harmless")
+
+
+@pytest.mark.parametrize("word", ["PASS", "FAIL", "INCONCLUSIVE", "STALE"])
+def test_the_first_and_last_lines_hold_the_verdict_and_the_pin(word):
+    lines = click.unstyle(render(structs.replace(verdict(HOSTILE), verdict=word), "text")).splitlines()
+    assert [line.split()[:2] for line in (lines[0], lines[-1])] == [[word, "ab" * 6]] * 2
+
+
+def test_a_pipe_gets_a_heartbeat_for_a_quiet_seat():
+    written = queue.Queue()
+    seat = {"seat": "slow", "role": "review", "at": 1.0}
+    with Lines(written.put, heartbeat=0.01) as show:
+        show(events.AttemptStarted(**seat, part=1, attempt=1, transcript=""))
+        show(events.OutputSeen(**seat, bytes=308))
+        assert written.get() == "slow: reviewing"
+        beat = next(line for line in iter(lambda: written.get(timeout=60), None) if "308" in line)
+    assert re.fullmatch(r"slow: quiet but alive; .*, 308 bytes, last output .* ago", beat)
