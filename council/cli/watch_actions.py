@@ -1,0 +1,90 @@
+"""What the keys of the live view do. A gate or an appeal gets a process of its own, and outlives the view."""
+
+import asyncio
+import subprocess
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from council.core.errors import CouncilError
+from council.core.freshness import Freshness
+from council.core.memory import Run
+from council.core.request import Request
+from council.gate.detached import NotStarted, start_detached
+from council.gate.freshness import Monitor, complaint
+from council.gate.whereabouts import Whereabouts, folder_of
+from council.git.repo import Repo
+from council.store.record import Record
+from council.tui.actions import Amendment
+
+_POLL_SECONDS = 0.2
+
+
+class GateActions:
+    def __init__(self, cwd: Path, record_folder: Path) -> None:
+        self._cwd, self._record_folder = cwd, record_folder
+        self._monitor = Monitor(cwd, record_folder)
+
+    def close(self) -> None:
+        self._monitor.close()
+
+    def freshness(self, run: Run) -> Freshness:
+        return self._monitor.freshness(run)
+
+    async def cancel(self, run: Run, seat: str) -> None:
+        await asyncio.to_thread(self._cancel, run, seat)
+
+    async def run_again(self, run: Run) -> None:
+        await asyncio.to_thread(self._run_again, run)
+
+    async def amend(self, amendment: Amendment, run: Run, concern: str, reason: str) -> None:
+        cwd = await asyncio.to_thread(self._where_to_amend, run, concern)
+        with tempfile.TemporaryFile() as report, tempfile.TemporaryFile() as said:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "council", amendment, concern, f"--reason={reason}"],
+                cwd=cwd,
+                stdin=subprocess.DEVNULL,
+                stdout=report,
+                stderr=said,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0)
+                | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            )
+            while process.poll() is None:  # asyncio's own child processes are killed when its loop closes
+                await asyncio.sleep(_POLL_SECONDS)
+            report.seek(0)
+            if not report.read(1):
+                said.seek(0)
+                raise CouncilError(complaint(said.read().decode(errors="replace")))
+
+    def _cancel(self, run: Run, seat: str) -> None:
+        with closing(Record(self._record_folder)) as record:
+            record.runs.cancel(run.id, seat)
+
+    def _run_again(self, run: Run) -> None:
+        request = self._request(run)
+        with closing(Record(self._record_folder)) as record:
+            patch = record.runs.diff(run.pin.diff_sha) if request.diff == "-" else b""
+        if patch is None:
+            raise CouncilError(f"The patch of run {run.id} has been pruned.", "Pipe it to the gate again.")
+        try:
+            start_detached(request, stdin=patch)
+        except NotStarted as failure:
+            raise CouncilError(complaint(failure.said)) from None
+
+    def _where_to_amend(self, run: Run, concern: str) -> str:
+        """Two lanes can hold one concern, and the command picks between them by the branch of its folder."""
+        cwd = self._request(run).cwd
+        repo = Repo.find(Path(cwd))
+        with closing(Record(self._record_folder)) as record:
+            target = record.runs.verdict_with(concern, repo.current_branch() if repo else None)
+        if target and target.lane != run.pin.lane:
+            raise CouncilError(
+                f"{concern} is also in {target.lane or target.subject}, and that is the one it would change.",
+                "Open that run to answer it there.",
+            )
+        return cwd
+
+    def _request(self, run: Run) -> Request:
+        return Whereabouts.read(Repo.find(folder_of(run, self._cwd))).to_repeat(run)
