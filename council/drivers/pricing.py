@@ -2,6 +2,7 @@
 
 from council.core.calls import Usage
 from council.core.seat import Prices, Seat
+from council.drivers.imports import import_large
 
 _REPORTS_ITS_COST = ("claude", "opencode")
 
@@ -38,8 +39,9 @@ def _at(prices: Prices, usage: Usage) -> float:
 
 
 def _listed(seat: Seat, model: str, usage: Usage) -> float | None:
-    import genai_prices
-
+    if seat.base_url and not seat.base_url.startswith("https://"):
+        return None  # no listed host is reached this way, so a local server need not wait for the list
+    genai_prices = import_large("genai_prices")
     tokens = genai_prices.Usage(
         input_tokens=usage.input_tokens,
         cache_read_tokens=usage.cache_read_tokens,

@@ -43,6 +43,7 @@ def test_a_known_cost(settings, usage, dollars):
         ({"model": None}, Usage(**TOKENS)),
         ({"model": "a-name-not-listed"}, Usage(**TOKENS)),
         ({"base_url": "http://127.0.0.1:11434/v1"}, Usage(**TOKENS, model="gpt-4o")),
+        ({"base_url": "https://models.example.invalid/v1"}, Usage(**TOKENS, model="gpt-4o")),
         ({}, Usage(input_tokens=1, cache_read_tokens=2)),
     ],
 )

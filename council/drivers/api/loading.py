@@ -1,18 +1,15 @@
 """Loading an SDK takes up to two seconds, so it happens off the event loop, while other seats stream."""
 
 import asyncio
-import gc
-import importlib
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from types import ModuleType
 
 from council.core.calls import Call, Fault
 from council.core.seat import Seat
 from council.drivers.api.conversation import Wire
 from council.drivers.api.faults import Failure
+from council.drivers.imports import import_large
 
-# One thread: imports side by side would only share the GIL, and all would finish last.
+# A thread of its own, so that seats that wait for an import do not fill the loop's pool.
 _LOADER = ThreadPoolExecutor(max_workers=1, thread_name_prefix="council-sdk")
 
 
@@ -21,7 +18,7 @@ async def open_wire(call: Call, key: str | None) -> Wire:
 
 
 def _open(call: Call, key: str | None) -> Wire:
-    module = _import(f"{__package__}.wires.{_wire_name(call.seat)}")
+    module = import_large(f"{__package__}.wires.{_wire_name(call.seat)}")
     try:
         wire: Wire = module.Client(call, key)
     except Exception as error:  # a bad base URL, proxy or certificate file; each library has its own class
@@ -33,15 +30,3 @@ def _wire_name(seat: Seat) -> str:
     if seat.kind == "openai":
         return seat.api or ("chat" if seat.base_url else "responses")
     return "messages" if seat.kind == "anthropic" else "gemini"
-
-
-def _import(name: str) -> ModuleType:
-    """An SDK defines thousands of classes that live for good. Collecting them is a quarter of its import."""
-    if name in sys.modules or not gc.isenabled():
-        return importlib.import_module(name)
-    gc.disable()
-    try:
-        return importlib.import_module(name)
-    finally:
-        gc.freeze()
-        gc.enable()

@@ -67,7 +67,7 @@ class Turn:
         """This turn's usage so far."""
         self._reply.usage = _sum(self._spent, usage) if self._spent else usage
 
-    def end(self, stop_reason: str | None) -> None:
+    def end(self, stop_reason: str) -> None:
         self.ended = True
         self.stop_reason = stop_reason
 

@@ -73,6 +73,11 @@ def test_a_stop_reason_without_message_stop_has_not_ended(server):
     assert outcome(server, "messages", Raw(good.content + good.ending[:1])) == (ANSWER, False, None, None)
 
 
+def test_message_stop_without_a_stop_reason_is_no_good_ending(server):
+    good = messages(Speech("m", ANSWER))
+    assert outcome(server, "messages", Raw(good.content + good.ending[1:])) == (ANSWER, True, "unknown", None)
+
+
 def test_done_without_a_finish_reason_has_not_ended(server):
     good = chat(Speech("m", ANSWER))
     assert outcome(server, "chat", Raw(good.content + good.ending[1:])) == (ANSWER, False, None, None)

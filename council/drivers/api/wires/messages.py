@@ -111,7 +111,7 @@ class Message:
                 self._stop_reason = event.delta.stop_reason or self._stop_reason
                 self._count(event.usage)
             case "message_stop":
-                self._turn.end(self._stop_reason)
+                self._turn.end(self._stop_reason or "unknown")  # None would read as a wire that has none
         return self._turn.ended
 
     def content(self) -> list[Json]:

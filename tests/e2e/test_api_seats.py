@@ -1,0 +1,144 @@
+"""The installed command with a seat of each wire format, through the real SDKs."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.support.council import BLOCKER, DISMISSAL
+from tests.support.model_server import Http, ModelServer, Tools
+from tests.support.model_wires import WIRES
+
+pytestmark = pytest.mark.usefixtures("change")
+
+KEY = "dummy-0123456789-abcdefghij"
+READ = Tools(("read_file", {"path": "app.py", "end_line": 1}))
+
+
+def answering(*findings, summary="Scripted."):
+    def reply(prompt):
+        answer = {"marks": re.findall(r"^COUNCIL-MARK \S+ (\w{8})$", prompt, re.M), "complete": True}
+        if prompt.startswith("COUNCIL-ROLE adjudicate"):
+            ids = re.findall(r"^COUNCIL-CONCERN (\S+)$", prompt, re.M)
+            return json.dumps(answer | {"rulings": [{"id": id, **DISMISSAL} for id in ids]})
+        return json.dumps(answer | {"summary": summary, "findings": findings, "earlier": []})
+
+    return reply
+
+
+@pytest.fixture
+def server():
+    with ModelServer(answering()) as server:
+        yield server
+
+
+@pytest.fixture
+def gate(council, server):
+    """Gates with four seats at once. Each seat, and its model, is named for its wire."""
+
+    def gate(*steps, **settings):
+        for wire in WIRES:
+            server.script(*steps or ["ok"], model=wire)
+        council.policy({wire: server.seat(wire, wire) | {"retries": 0} | settings for wire in WIRES})
+        return council.gate()
+
+    return gate
+
+
+def of_each_seat(result, *fields):
+    """The one outcome that all four seats must share."""
+    outcomes = [tuple(result.seat(wire)[field] for field in fields) for wire in WIRES]
+    assert outcomes == outcomes[:1] * 4, result
+    return outcomes[0]
+
+
+def test_clean_reviews_pass(gate, server):
+    result = gate(prices={"input": 10, "output": 100})
+    assert result.code == 0, result
+    assert of_each_seat(result, "state", "input_tokens", "cost_usd") == ("reviewed", 1000, 0.015)
+    assert sorted(request.wire for request in server.requests) == sorted(WIRES)
+    for request in server.requests:
+        assert "+    return sum(items[1:])" in request.prompt
+        assert "tools" not in request.body
+        transcript = Path(result.seat(request.wire)["transcript"]).read_text(encoding="utf-8")
+        assert transcript == server.reply(request.prompt)
+
+
+def test_a_blocker_fails(gate, server):
+    server.reply = answering(BLOCKER)
+    result = gate()
+    assert (result.code, result.concern["state"]) == (1, "blocking")
+    assert sorted(result.concern["seats"]) == sorted(WIRES)
+
+
+@pytest.mark.parametrize("step", ["cut", "reset"])
+def test_a_whole_clean_answer_in_a_broken_stream_does_not_pass(gate, step):
+    result = gate(step)
+    assert result.code == 3, result
+    assert of_each_seat(result, "state", "reason") == ("dead", "truncated")
+
+
+def test_a_rate_limit_is_waited_out(gate, server):
+    result = gate(Http(429, retry_after=2), "ok", retries=1)
+    assert result.code == 0, result
+    assert of_each_seat(result, "attempts") == (2,)
+    for wire in WIRES:
+        first, second = (request.at for request in server.requests if request.wire == wire)
+        assert second - first >= 2
+
+
+def test_the_presets_need_only_their_keys(council, server):
+    keys = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY", "google": "GEMINI_API_KEY"}
+    seats = [word for name in keys for word in ("--seat", name)]
+    council.env = server.environment()
+    without = council.gate(*seats)
+    assert (without.code, server.requests) == (3, [])
+    for name, variable in keys.items():
+        assert (without.seat(name)["reason"], without.seat(name)["attempts"]) == ("auth", 1)
+        assert variable in without.seat(name)["evidence"]
+
+    result = council.gate(*seats, env=dict.fromkeys(keys.values(), KEY))
+    assert result.code == 0, result
+    assert all(result.seat(name)["cost_usd"] > 0 for name in keys)
+
+
+def test_an_unbounded_reviewer_reads_the_head_and_not_the_checkout(gate, server, repo):
+    repo.write({"app.py": "uncommitted\n"})
+    result = gate(READ, "ok", scope="unbounded")
+    assert result.code == 0, result
+    assert of_each_seat(result, "scope", "input_tokens") == ("unbounded", 2000)
+    read = {request.wire: request.tool_results for request in server.requests}
+    assert read == {wire: ["1\tdef total(items):"] for wire in WIRES}
+
+
+def test_an_unbounded_reviewer_that_runs_out_of_turns_is_dead(gate):
+    result = gate(READ, scope="unbounded", max_turns=2)
+    assert result.code == 3, result
+    assert of_each_seat(result, "state", "reason") == ("dead", "incomplete")
+
+
+@pytest.mark.parametrize("wire", ["messages", "responses", "gemini"])
+def test_an_unbounded_adjudicator_reads_before_it_rules(council, server, wire):
+    council.seat("strict", {"findings": [BLOCKER]})
+    council.seat("lenient")
+    server.script(READ, "ok")
+    council.policy({"judge": server.seat(wire) | {"scope": "unbounded"}}, adjudicator="judge")
+    result = council.gate()
+    assert (result.code, result.concern["state"]) == (0, "dismissed")
+    assert [request.tool_results for request in server.requests] == [[], ["1\tdef total(items):"]]
+
+
+@pytest.mark.parametrize(
+    "step", ["ok", Http(401, error={"message": f"Bad key: {KEY}"})], ids=["answer", "error"]
+)
+def test_a_key_that_the_server_echoes_is_masked_everywhere(council, gate, server, repo, step):
+    server.reply = answering(BLOCKER | {"detail": f"The key is {KEY}."}, summary=KEY)
+    council.env = {"SEAT_CREDS": KEY}
+    result = gate(step, api_key_env="SEAT_CREDS")
+    assert [KEY in str(request.headers) for request in server.requests] == [True] * 4
+    assert "[masked]" in result.out
+    assert KEY not in result.out + result.err
+    record = [file for file in (repo.path / ".git" / "council").rglob("*") if file.is_file()]
+    assert len(record) > 8
+    assert [file for file in record if KEY.encode() in file.read_bytes()] == []
