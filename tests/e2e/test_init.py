@@ -1,0 +1,135 @@
+"""`council init`, through the installed command."""
+
+import os
+import tomllib
+
+import pytest
+import yaml
+
+WORKFLOW = ".github/workflows/council.yml"
+ACTION = ("--github", "--action", "acme/council@v1")
+
+
+@pytest.fixture
+def have(council, sandbox):
+    """Gives the machine CLIs and key variables. No CLI may be called."""
+
+    def have(*names):
+        for name in names:
+            if name.isupper():
+                council.env[name] = "dummy-value"
+                continue
+            program = sandbox / "bin" / (f"{name}.cmd" if os.name == "nt" else name)
+            program.write_text(f'#!/bin/sh\necho called > "{sandbox / "called"}"\n')
+            program.chmod(0o755)
+
+    yield have
+    assert not (sandbox / "called").exists()
+
+
+def written(repo):
+    return tomllib.loads((repo.path / "council.toml").read_text())
+
+
+def action_step(repo):
+    return yaml.safe_load((repo.path / WORKFLOW).read_text())["jobs"]["review"]["steps"][-1]
+
+
+@pytest.mark.usefixtures("change")
+@pytest.mark.parametrize(
+    ("present", "panel", "judge"),
+    [
+        (["codex", "claude", "gemini", "grok"], ["codex", "claude", "grok"], "gemini"),
+        (["claude", "OPENAI_API_KEY", "GEMINI_API_KEY"], ["claude", "openai"], "google"),
+        (["codex", "claude", "ANTHROPIC_API_KEY"], ["codex", "claude"], "anthropic"),
+        (["codex", "OPENROUTER_API_KEY"], ["codex", "openrouter"], None),
+        (["claude"], ["claude", "claude-bounded"], None),
+    ],
+)
+def test_it_seats_different_vendors_in_both_scopes(council, repo, have, present, panel, judge):
+    have(*present)
+    (repo.path / "deep").mkdir()
+    assert council("init", cwd=repo.path / "deep").code == 0
+    assert (written(repo)["panel"], written(repo).get("adjudicator")) == ([*panel, "rules"], judge)
+    assert "dummy-value" not in (repo.path / "council.toml").read_text()
+    planned = council.gate("--dry-run").json["seats"]
+    assert [seat["name"] for seat in planned if seat["scope"] == "unbounded"] == [
+        panel[0],
+        *filter(None, [judge]),
+    ]
+
+
+def test_with_nothing_found_it_says_what_to_add(council, repo):
+    result = council("init", env={"OPENAI_API_KEY": " "})
+    assert (result.code, written(repo)["panel"]) == (0, ["rules"])
+    assert "a PASS will mean pattern checks only" in result.out
+    assert "ANTHROPIC_API_KEY" in result.out
+
+
+@pytest.mark.usefixtures("change")
+def test_it_trusts_what_it_wrote_and_nothing_else(council, repo):
+    council("init")
+    repo.commit({})
+    assert council.gate().code == 0
+    repo.commit({"council.toml": 'panel = ["rules"]\n'})
+    assert council.gate().code == 2
+
+
+@pytest.mark.parametrize(("name", "flags"), [("council.toml", ()), (WORKFLOW, ACTION)])
+def test_it_never_overwrites(council, repo, name, flags):
+    repo.write({name: "mine"})
+    result = council("init", *flags)
+    assert (result.code, (repo.path / name).read_text()) == (2, "mine")
+    assert "already exists" in result.err
+    assert repo.git("status", "--porcelain", "-uall") == f"?? {name}"
+
+
+def test_a_policy_that_only_the_default_branch_has_counts_as_existing(council, repo):
+    repo.git("branch", "old")
+    repo.commit({"council.toml": 'panel = ["rules"]\n'})
+    repo.git("switch", "-q", "old")
+    assert "council.toml on main already exists" in council("init").err
+
+
+def test_for_github_it_chooses_api_seats(council, repo, have):
+    have("codex", "claude", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY")
+    assert council("init", *ACTION).code == 0
+    assert written(repo)["panel"] == ["anthropic", "google", "rules"]
+    assert action_step(repo) == {
+        "uses": "acme/council@v1",
+        "env": {name: f"${{{{ secrets.{name} }}}}" for name in ("ANTHROPIC_API_KEY", "GOOGLE_API_KEY")},
+    }
+
+
+def test_for_github_it_keeps_a_policy_and_takes_the_secrets_from_it(council, repo):
+    policy = (
+        'panel = ["mine", "codex"]\n'
+        '[seats.mine]\npreset = "openai"\napi_key_env = "MY_KEY"\nfallback = ["openrouter"]\n'
+    )
+    repo.commit({"council.toml": policy})
+    result = council("init", *ACTION)
+    assert (result.code, (repo.path / "council.toml").read_text()) == (0, policy)
+    assert list(action_step(repo)["env"]) == ["CODEX_API_KEY", "MY_KEY", "OPENROUTER_API_KEY"]
+    assert "add a step to install codex" in result.out
+    assert "council trust" in council("doctor").err
+
+
+def test_without_an_action_or_keys_it_says_what_the_workflow_needs(council, repo):
+    result = council("init", "--github")
+    assert action_step(repo)["uses"] == "./.github/actions/council"
+    assert list(action_step(repo)["env"]) == ["ANTHROPIC_API_KEY", "GEMINI_API_KEY", "OPENAI_API_KEY"]
+    assert "Copy council's source to ./.github/actions/council" in result.out
+    assert "gh secret set OPENAI_API_KEY" in result.out
+
+
+@pytest.mark.parametrize(
+    "flags", [ACTION[1:], ("--github", "--action", "acme"), ("--github", "--action", "")]
+)
+def test_a_bad_call_writes_nothing(council, repo, flags):
+    assert (council("init", *flags).code, repo.git("status", "--porcelain")) == (2, "")
+
+
+def test_it_needs_a_checkout(council, sandbox):
+    result = council("init", cwd=sandbox)
+    assert (result.code, (sandbox / "council.toml").exists()) == (2, False)
+    assert "git init" in result.err
