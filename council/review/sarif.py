@@ -17,7 +17,7 @@ from council.review.sarif_log import Artifact, Log, Message, Physical, Result, R
 _LEVELS: dict[str, Severity] = {"error": "P1", "warning": "P2", "note": "P3", "none": "P3"}
 _NOT_DEFECTS = ("pass", "notApplicable", "informational")
 _START = re.compile(r'\{\s*(?:"|\Z)')
-_EXPORT = re.compile(r"(?<![^/])council-[^/]*/[^/]+/")  # the export is a folder in a scratch folder
+_EXPORT = re.compile(r"(?<![^/])council-[^/]*/(?:tree|work)/")
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:")
 _TITLE_LENGTH = 120
 
@@ -141,7 +141,8 @@ def _path(place: Physical, run: Run, changes: Changes) -> str | None:
             return path
         if exports := [path[at.end() :] for at in _EXPORT.finditer(path)]:
             candidates = exports
-        elif _ABSOLUTE.match(path):  # such as the place where a container mounted the export
+        elif _ABSOLUTE.match(path):
+            # The root is unknown, as in a container. A stray result is better than a lost one.
             candidates = [path[at.end() :] for at in re.finditer("/", path)]
         else:
             continue

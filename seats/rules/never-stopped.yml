@@ -13,13 +13,14 @@ variants:
         - kind: call
           regex: '^((subprocess\.)?Popen|asyncio\.create_subprocess_(exec|shell)|(multiprocessing|mp)\.Process)\('
           not: {inside: {any: [{kind: with_item}, {kind: return_statement}], stopBy: {kind: block}}}
-        - {kind: attribute, regex: \.serve_forever$}
+        - {kind: attribute, regex: \.serve_forever$, not: {inside: {kind: call}}}
     examples:
       match:
         - "def test_a():\n    server = subprocess.Popen(['serve'])\n    assert get()"
         - threading.Thread(target=server.serve_forever).start()
       no_match:
         - "server = subprocess.Popen(['serve'])\nserver.terminate()"
+        - server.serve_forever()
         - "with subprocess.Popen(['serve']) as server:\n    assert get()"
   - language: javascript
     file_has: '\b(spawn|fork|listen)\('
