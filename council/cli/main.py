@@ -26,6 +26,7 @@ COMMANDS = {
     "trust": "Approve a repository's council.toml.",
     "doctor": "Prove that each seat works.",
     "seats": "List the seats, with their record.",
+    "hook": "Gate a commit or a push, from a git hook.",
     "prune": "Delete old transcripts. Verdicts are kept.",
     "schema": "Print the JSON Schema of the verdict or of council.toml.",
     "completion": "Print a shell completion script.",

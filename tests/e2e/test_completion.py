@@ -1,0 +1,29 @@
+"""`council completion`, in a real bash."""
+
+import os
+import subprocess
+
+import pytest
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs bash")
+@pytest.mark.parametrize(
+    ("words", "offered"),
+    [("d", ["doctor", "demo"]), ("gate --det", ["--detach"]), ("gate --format m", ["markdown"])],
+)
+def test_bash_completes_commands_options_and_choices(words, offered):
+    script = (
+        f'eval "$(council completion bash)"; COMP_WORDS=(council {words}); COMP_CWORD={len(words.split())};'
+        ' _council_completion council; echo "${COMPREPLY[@]}"'
+    )
+    done = subprocess.run(["bash", "-c", script], capture_output=True, text=True, check=True)
+    assert done.stdout.split() == offered
+
+
+@pytest.mark.parametrize("shell", ["zsh", "fish"])
+def test_other_shells_get_their_own_script(council, shell):
+    assert f"_COUNCIL_COMPLETE={shell}_complete" in council("completion", shell).out
+
+
+def test_an_unknown_shell_is_refused(council):
+    assert council("completion", "csh").code == 2

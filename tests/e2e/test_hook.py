@@ -1,0 +1,132 @@
+"""The git hooks, under a real `git push` and `git commit`."""
+
+import re
+import shlex
+import shutil
+import subprocess
+
+import pytest
+import yaml
+
+from tests.support.council import BLOCKER, CHANGE
+from tests.support.sandbox import PROJECT, Repo
+
+ENTRIES = {
+    hook["id"]: hook["entry"] for hook in yaml.safe_load((PROJECT / ".pre-commit-hooks.yaml").read_text())
+}
+
+
+@pytest.fixture
+def seat(council):
+    seat = council.seat("a", {"findings": [BLOCKER | {"if": "+" + BLOCKER["quote"]}], "earlier": "fixed"})
+    council.policy()
+    return seat
+
+
+@pytest.fixture
+def origin(repo, sandbox):
+    origin = Repo.init(sandbox / "origin.git", "--bare")
+    repo.git("remote", "add", "origin", origin.path)
+    repo.git("push", "-q", "origin", "main")
+    shutil.copy(PROJECT / "hooks/pre-push", repo.path / ".git/hooks")
+    repo.branch("feat")
+    return origin
+
+
+def succeeds(repo, *args):
+    return subprocess.run(["git", *args], cwd=repo.path, capture_output=True, check=False).returncode == 0
+
+
+def reviewed(seat):
+    return [re.findall(r"^\+\+\+ b/(\S+)", prompt, re.M) for prompt in seat.prompts]
+
+
+def test_a_blocker_stops_the_push_until_it_is_fixed(repo, origin, seat):
+    repo.commit({"app.py": CHANGE})
+    assert not succeeds(repo, "push", "origin", "feat")
+    assert origin.git("branch", "--list", "feat") == ""
+    head = repo.commit({"app.py": CHANGE.replace("1:", ":")})
+    assert succeeds(repo, "push", "origin", "feat")
+    assert origin.git("rev-parse", "feat") == head
+    assert "\nCOUNCIL-CONCERN " in seat.prompts[1]
+
+
+def test_exactly_the_pushed_commits_are_gated(repo, origin, seat):
+    repo.commit({"one.py": "x = 1\n"})
+    repo.git("push", "origin", "feat")
+    repo.commit({"two.py": "x = 2\n"})
+    third = repo.commit({"three.py": "x = 3\n"})
+    repo.commit({"app.py": CHANGE})
+    repo.write({"dirty.py": "x = 4\n"})
+    repo.git("push", "origin", f"{third}:refs/heads/feat")
+    assert reviewed(seat) == [["one.py"], ["three.py", "two.py"]]
+
+
+def test_one_bad_ref_among_several_stops_the_push(repo, origin, seat):
+    repo.commit({"one.py": "x = 1\n"})
+    repo.branch("worse")
+    repo.commit({"app.py": CHANGE})
+    repo.git("switch", "-q", "main")
+    assert not succeeds(repo, "push", "origin", "feat", "worse")
+    assert succeeds(repo, "push", "origin", "feat")
+
+
+def test_a_rebased_branch_is_gated_without_what_the_remote_has(repo, origin, seat):
+    repo.commit({"one.py": "x = 1\n"})
+    repo.git("push", "--no-verify", "origin", "feat")
+    repo.git("switch", "-q", "main")
+    repo.commit({"theirs.py": "x = 2\n"})
+    repo.git("push", "--no-verify", "origin", "main")
+    repo.git("rebase", "main", "feat")
+    repo.git("push", "--force", "origin", "feat")
+    assert reviewed(seat) == [["one.py"]]
+
+
+def test_a_branch_that_the_remote_has_is_gated_when_it_is_pushed_to_main(repo, origin, seat):
+    repo.commit({"app.py": CHANGE})
+    repo.git("push", "--no-verify", "origin", "feat")
+    assert not succeeds(repo, "push", "origin", "feat:main")
+
+
+def test_a_new_history_is_gated_from_its_root(repo, origin, seat):
+    repo.git("switch", "-q", "--orphan", "pages")
+    repo.commit({"index.html": "<p>\n"})
+    repo.git("push", "origin", "pages")
+    assert reviewed(seat) == [["index.html"]]
+
+
+def test_a_push_with_no_change_asks_no_seat(repo, origin, seat):
+    repo.git("tag", "-a", "-m", "one", "v1")
+    repo.git("push", "origin", "feat", "v1")
+    repo.commit({})
+    repo.git("push", "origin", "feat")
+    repo.git("push", "origin", ":feat")
+    assert seat.calls == []
+
+
+def test_a_dead_seat_stops_the_push(repo, origin, seat):
+    seat.script({"text": "Usage: a"})
+    repo.commit({"one.py": "x = 1\n"})
+    assert not succeeds(repo, "push", "origin", "feat")
+
+
+def test_the_pre_commit_tool_names_the_push_in_the_environment(council, repo, origin, seat):
+    env = {
+        "PRE_COMMIT_REMOTE_NAME": "origin",
+        "PRE_COMMIT_REMOTE_BRANCH": "refs/heads/feat",
+        "PRE_COMMIT_FROM_REF": repo.commit({"one.py": "x = 1\n"}),
+        "PRE_COMMIT_TO_REF": repo.commit({"app.py": CHANGE}),
+    }
+    _, *args = shlex.split(ENTRIES["council-push"])
+    assert (council(*args, env=env).code, reviewed(seat)) == (1, [["app.py"]])
+    assert council(*args).code == 2
+
+
+def test_the_staged_hook_gates_what_is_committed(repo, seat):
+    hook = repo.path / ".git/hooks/pre-commit"
+    hook.write_text(f"#!/bin/sh\nexec {ENTRIES['council-staged']}\n", newline="\n")
+    hook.chmod(0o755)
+    repo.write({"app.py": CHANGE})
+    assert not succeeds(repo, "commit", "--all", "-m", "break it")
+    assert succeeds(repo, "commit", "--amend", "-m", "only the message")
+    assert reviewed(seat) == [["app.py"]]
