@@ -1,0 +1,65 @@
+"""JSON Schemas of the verdict and of `council.toml`, made from the types that council itself uses."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from council.config.seats import preset_names
+from council.config.settings import INTERNAL_SEAT_KEYS, Settings
+from council.core.seat import Seat
+from council.core.verdict import Verdict
+
+Schema = dict[str, Any]
+
+_DIALECT = "https://json-schema.org/draft/2020-12/schema"
+
+# What a script may count on, besides the fields that have no default.
+_PROMISED = {
+    "Verdict": "schema reasons head base lane round seats concerns not_reviewed",
+    "Receipt": "role scope reason exit_code bytes seconds attempts reused cost_usd transcript",
+    "Concern": "path line seats ruling waiver findings",
+    "Finding": "seat detail path line quote quote_found",
+}
+
+
+def verdict_schema() -> Schema:
+    types = _types(Verdict)
+    for name, promised in _PROMISED.items():
+        required = {*types[name]["required"], *promised.split()}
+        types[name]["required"] = [key for key in types[name]["properties"] if key in required]
+    return _document("council verdict", "Verdict", types)
+
+
+def config_schema() -> Schema:
+    types = _types(Settings, Seat)
+    seat = types["Seat"]
+    for key in INTERNAL_SEAT_KEYS:
+        del seat["properties"][key]
+    seat["required"] = []  # a preset may give the kind
+    seat["properties"]["preset"] = {"enum": preset_names()}
+    types["Settings"]["properties"]["seats"]["additionalProperties"] = {"$ref": "#/$defs/Seat"}
+    for each in types.values():
+        each["properties"] = {key: _without_null(value) for key, value in each["properties"].items()}
+    return _document("council.toml", "Settings", types)
+
+
+def _types(*roots: type) -> dict[str, Schema]:
+    _, types = msgspec.json.schema_components(roots, ref_template="#/$defs/{name}")
+    return types
+
+
+def _without_null(field: Schema) -> Schema:
+    """TOML has no null: such a key is left out."""
+    if field.get("default", "") is not None:
+        return field
+    return dict(next(choice for choice in field["anyOf"] if choice != {"type": "null"}))
+
+
+def _document(title: str, root: str, types: dict[str, Schema]) -> Schema:
+    described = tomllib.loads(Path(__file__).with_name("descriptions.toml").read_text(encoding="utf-8"))
+    for name, each in types.items():
+        for key, text in described.get(name, {}).items():
+            (each if key == "_" else each["properties"][key])["description"] = text
+    return {"$schema": _DIALECT, **types.pop(root), "title": title, "$defs": types}
