@@ -4,6 +4,7 @@ import codecs
 import difflib
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
@@ -46,12 +47,12 @@ def decode_text(data: bytes) -> str:
             text = data.decode("utf-8-sig")
         except UnicodeDecodeError:
             text = data.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n")
+    return re.sub(r"\r\n?", "\n", text)
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
     """A sentence that suggests the closest choice, or nothing."""
-    close = difflib.get_close_matches(word.lower(), list(choices), n=1)
+    close = difflib.get_close_matches(unicodedata.normalize("NFKC", word).lower(), list(choices), n=1)
     return f" Did you mean {close[0]!r}?" if close else ""
 
 
@@ -81,6 +82,8 @@ class ConfigFile:
             if seat and key in Settings.__struct_fields__:
                 raise self.error(f"{key} is a top-level key.", key, seat, "Move it above the first [table].")
             raise self.error(f"unknown key {key!r}.{nearest(key, known)}", key, seat)
+        if table.get("adjudicator") == "":
+            raise self.error("adjudicator is empty.", "adjudicator", seat, "Name a seat, or delete the line.")
         return {key: _tidy_value(key, value) for key, value in table.items()}
 
     def convert(self, table: Table, kind: type[T], seat: str | None = None) -> T:
@@ -92,7 +95,13 @@ class ConfigFile:
             problem = (
                 problem.replace("`object`", "a table").replace("`array`", "a list").replace(" | null", "")
             )
-            raise self.error(f"{key}: {problem}".lstrip(": "), key, seat, _choices(kind, key)) from None
+            quoted = re.match(r"Expected `(int|float|bool)`, got `str`", problem)
+            hint = (
+                "Give a bare number, true or false, with no quotes or unit."
+                if quoted
+                else _choices(kind, key)
+            )
+            raise self.error(f"{key}: {problem}".lstrip(": "), key, seat, hint) from None
 
     def _line_of(self, key: str, seat: str | None) -> int | None:
         lines = self.text.split("\n")
@@ -106,7 +115,12 @@ class ConfigFile:
 
     def _syntax_hint(self, error: tomllib.TOMLDecodeError) -> str:
         found = re.search(r"at line (\d+)", str(error))
-        line = self.text.split("\n")[int(found[1]) - 1].strip() if found else ""
+        line = self.text.split("\n")[int(found[1]) - 1].strip(" \t") if found else ""
+        if line.startswith("```"):
+            return "Delete the ``` lines, which are Markdown's."
+        if unseen := next((sign for sign in line if not (sign.isascii() or sign.isprintable())), None):
+            name = unicodedata.name(unseen, ascii(unseen)).lower()
+            return f"Retype this line, which holds an invisible {name}: {line}"
         if re.search("[\u2018\u2019\u201c\u201d]", line):
             return f"Use straight quotes in: {line}"
         if "\\" in line:

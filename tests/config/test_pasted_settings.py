@@ -1,0 +1,31 @@
+"""A council.toml that came through a web page, a chat or an old editor."""
+
+import pytest
+
+from council.config.settings import ConfigFile, nearest
+from council.core.errors import CouncilError
+
+
+def test_lines_may_end_in_a_carriage_return():
+    assert ConfigFile("council.toml", b'# ours\rpanel = ["a"]\r').settings.panel == ("a",)
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        ('```toml\npanel = ["a"]\n```\n', "Delete the ``` lines"),
+        ('panel =\u00a0["a"]\n', "an invisible no-break space"),
+        ('\u00a0panel = ["a"]\n', "an invisible no-break space"),
+        ('min_reviews = "2"\n', "with no quotes"),
+        ('max_cost_usd = "$5"\n', "with no quotes or unit"),
+        ('adjudicator = ""\n', "Name a seat, or delete the line."),
+    ],
+)
+def test_a_refusal_names_the_cause(text, hint):
+    with pytest.raises(CouncilError) as raised:
+        ConfigFile("council.toml", text.encode())
+    assert hint in raised.value.hint
+
+
+def test_a_name_in_full_width_letters_gets_a_suggestion():
+    assert nearest("\uff47\uff52\uff4f\uff4b", ["grok"]) == " Did you mean 'grok'?"
