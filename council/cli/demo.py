@@ -1,5 +1,4 @@
 import signal
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -7,6 +6,7 @@ import click
 
 from council.cli.tour import story
 from council.cli.tour.stage import Left, Stage, narrate, open_stage
+from council.cli.watch import has_terminal, open_view
 
 
 @click.command()
@@ -16,7 +16,7 @@ def command(*, watch: bool) -> int:
 
     The model seats are scripted, so it needs no key and no network. It leaves nothing behind.
     """
-    if watch and not sys.stdout.isatty():
+    if watch and not has_terminal():
         raise click.UsageError("--watch needs a terminal.")
     if hangup := getattr(signal, "SIGHUP", None):
         signal.signal(hangup, signal.default_int_handler)  # closing the terminal cleans up too
@@ -29,8 +29,6 @@ def command(*, watch: bool) -> int:
 
 def _watch(stage: Stage) -> None:
     """Closing the view ends the tour."""
-    from council.cli.watch import open_view
-
     with ThreadPoolExecutor() as pool:
         tour = pool.submit(story.play, stage)
         try:

@@ -44,7 +44,7 @@ def test_submit(client):
 
 def play(stage: Stage) -> None:
     stage.commit("Queue jobs", {"jobs.py": _JOBS})
-    stage.git.run("switch", "--create", "limit-queue")
+    stage.git.run("switch", "--create", "scripted-tour")
     _fail(stage)
     _stale(stage)
     _pass(stage)
