@@ -115,7 +115,7 @@ class Client:
                 )
             try:
                 response = self._http.request(method, url, json=body)
-            except httpx.HTTPError as error:
+            except (httpx.HTTPError, httpx.InvalidURL) as error:
                 raise Outage(
                     f"GitHub cannot be reached at {self.api}: {str(error) or type(error).__name__}",
                     "Check the network and GITHUB_API_URL, then run again.",

@@ -149,6 +149,16 @@ def test_a_new_base_loses_the_old_green_even_if_the_gate_cannot_start(council, h
     assert (jobs.run(event=hub.pull_event(action="edited")).code, hub.states()[-1]) == (2, "error")
 
 
+def test_a_comment_that_displaces_the_job_for_a_new_base_leaves_no_green(council, hub, jobs):
+    seat = council.seat("a")
+    jobs.open()
+    jobs.run()
+    assert (jobs.comment("/council gate", by="stranger").code, hub.states()[-1]) == (0, "success")
+    retarget(jobs)
+    assert (jobs.comment("/council gate", by="stranger").code, hub.states()[-1]) == (0, "error")
+    assert len(seat.calls) == 1
+
+
 def test_a_head_is_not_green_while_another_pull_request_on_it_fails(council, hub, jobs):
     council.seat("a", {"findings": [BLOCKER | {"if": "+panel"}]})
     jobs.open()

@@ -20,11 +20,11 @@ def gate_and_post(job: Job, run: Callable[[Job], Verdict]) -> Verdict | None:
     """None when a comment event holds no command to act on."""
     pull = job.pull
     assert pull
-    if pull.event and pull.event.issue and not _is_called_for(job, pull):
-        return None
     number = pull.request.number if pull.request else None
     context = GATE if job.policy.official else ADVISORY
     light = Light(pull.github, context, str(job.pin.head), job.pin.diff_sha, number)
+    if pull.event and pull.event.issue and not _is_called_for(job, pull, light):
+        return None
     with _pending(light):
         thread = Thread.read(job)
         if job.policy.official and pull.request:
@@ -54,8 +54,13 @@ def withdraw_green(request: Request, why: str) -> None:
                 )
 
 
-def _is_called_for(job: Job, pull: Pull) -> bool:
-    due = Commands(pull, Thread.read(job)).due
+def _is_called_for(job: Job, pull: Pull, light: Light) -> bool:
+    thread = Thread.read(job)
+    # A comment's job takes the place of any that is queued, such as the one for a change of base.
+    for latest in thread.history[:1] if job.policy.official else ():
+        if (latest.state, latest.number) == ("success", light.number) and latest.diff != thread.diff:
+            light.set("error", "STALE", f"the diff has changed; comment {wording.RUN_IT}")
+    due = Commands(pull, thread).due
     own = [command.verb for command in due if pull.event and command.comment is pull.event.comment]
     if own and not any(command.verb for command in due):
         raise CouncilError("The comment is no command that council knows.", USAGE)

@@ -1,0 +1,22 @@
+import pytest
+
+from council.gate.posting.commands import parse
+from council.github.models import Comment
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("/council gate", [("gate", "", "")]),
+        ("/Council GATE please\r\n", [("gate", "", "")]),
+        ("/council waive `c-7F3A`: known\nand tracked", [("waive", "C-7f3a", "known\nand tracked")]),
+        ("/council waive C-1 a\r\n/council appeal C-2 b", [("waive", "C-1", "a"), ("appeal", "C-2", "b")]),
+        ("/council waive C-7f3a", [("", "", "")]),
+        ("/council gateway", [("", "", "")]),
+        ("/councillor gate", []),
+        ("You could write\n/council gate", []),
+        ("> /council gate", []),
+    ],
+)
+def test_a_comment_is_read(body, expected):
+    assert [command[1:] for command in parse(Comment(1, body))] == expected
