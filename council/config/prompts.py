@@ -4,6 +4,7 @@ import hashlib
 from functools import cache
 from typing import TYPE_CHECKING
 
+from council import __version__
 from council.core.bundled import bundled
 
 if TYPE_CHECKING:
@@ -18,9 +19,13 @@ def render(template: str, **variables: object) -> str:
 def prompts_sha(*, with_rules: bool = False) -> str:
     """A digest of what seats are told, and with `with_rules` of what the rules seat looks for."""
     files = sorted(bundled("prompts").glob("*.*"))
+    version = b""
     if with_rules:
-        files += sorted((bundled("seats") / "rules").rglob("*.*"))
-    return hashlib.sha256(b"\0".join(file.read_bytes().replace(b"\r\n", b"\n") for file in files)).hexdigest()
+        files += sorted((bundled("seats") / "rules").rglob("*.yml"))
+        version = __version__.encode()  # some of the rules' work is done in code
+    return hashlib.sha256(
+        version + b"\0".join(file.read_bytes().replace(b"\r\n", b"\n") for file in files)
+    ).hexdigest()
 
 
 @cache

@@ -1,7 +1,6 @@
 """The seam between the supervisor and a driver. A driver only carries; it never judges."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
@@ -80,6 +79,3 @@ class Tap(Protocol):
 
     def spawned(self, pid: int, started: float, token: str) -> None:
         """A child process, so that a later run can end it if this one is killed."""
-
-    def scratch(self, folder: Path) -> None:
-        """A scratch folder, so that a later run can remove it if this one is killed."""

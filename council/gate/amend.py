@@ -52,7 +52,7 @@ def waive(job: Job, verdict: Verdict, id: str, by: str, reason: str, show: Show)
     """The waiver is kept even if the subject has moved on; the verdict is then STALE at best."""
     concern = _open_concern(job, verdict, id, "waive")
     moved = _moved(job, verdict)
-    with lifecycle.running(job, lifecycle.start_amendment(job, "waive", verdict), show) as session:
+    with lifecycle.running(job, lifecycle.start(job, "waive", verdict), show) as session:
         waiver = Waiver(by, now(), session.masks.text(reason))
         waived = structs.replace(concern, state="waived", basis="waiver", waiver=waiver)
         return _amend(session, verdict, [waived], [], moved)
@@ -70,7 +70,7 @@ def appeal(job: Job, verdict: Verdict, id: str, by: str, reason: str, show: Show
         raise CouncilError(f"{concern.id} is no matter of opinion: the policy file would not load.", instead)
     if concern.appeal and concern.appeal.diff_sha == verdict.diff_sha:
         raise CouncilError(f"{concern.id} has already been appealed in this round.", instead)
-    with lifecycle.running(job, lifecycle.start_amendment(job, "appeal", verdict), show) as session:
+    with lifecycle.running(job, lifecycle.start(job, "appeal", verdict), show) as session:
         pleaded = structs.replace(
             concern, appeal=Appeal(by, now(), session.masks.text(reason), verdict.diff_sha)
         )

@@ -25,24 +25,24 @@ from council.store.runs import Leftover
 _FOLLOW_SECONDS = 0.1
 
 
-def start(job: Job, purpose: Purpose) -> Run:
-    record = job.record
-    with record.db.transaction():
-        round = record.lanes.round_of(job.subject)
-        record.runs.keep_diff(job.pin.diff_sha, job.subject.diff.raw)
-        return record.runs.start(purpose, job.request, job.pin, job.policy.sha, round)
-
-
-def start_amendment(job: Job, purpose: Purpose, verdict: Verdict) -> Run:
-    """A run on the verdict's own pin and round, which may no longer be the job's."""
-    return job.record.runs.start(purpose, job.request, verdict.pin, verdict.policy_sha, verdict.round)
+def start(job: Job, purpose: Purpose, amending: Verdict | None = None) -> Run:
+    """An amendment runs on its verdict's pin, policy and round, which may no longer be the job's."""
+    runs = job.record.runs
+    with job.record.db.transaction():
+        if amending:
+            run = runs.start(purpose, job.request, amending.pin, amending.policy_sha, amending.round)
+        else:
+            runs.keep_diff(job.pin.diff_sha, job.subject.diff.raw)
+            round = job.record.lanes.round_of(job.subject)
+            run = runs.start(purpose, job.request, job.pin, job.policy.sha, round)
+        runs.leave(run.id, Leftover(folder=str(job.scratch)))
+    return run
 
 
 @contextlib.contextmanager
 def running(job: Job, run: Run, show: Show, *, fresh: bool = False) -> Iterator[Session]:
     """A run that fails is left unended, so that the next one clears up after it and keeps its findings."""
     session = Session(job, run, show, fresh=fresh)
-    job.record.runs.leave(run.id, Leftover(folder=str(job.scratch)))
     session.emit(events.RunStarted(run=run.id, pin=run.pin, round=run.round))
     yield session
     verdict = job.record.runs.verdict(run.id)
@@ -80,8 +80,8 @@ def follow(record: Record, run: Run, show: Show) -> Verdict | None:
 
 def clear_abandoned(job: Job) -> None:
     runs = job.record.runs
-    for run in runs.unended():
-        if runs.is_alive(run):
+    for run in runs.uncleared():
+        if runs.has_process(run):
             continue
         for leftover in runs.leftovers(run.id) if run.host == platform.node() else ():
             _remove(leftover)
@@ -90,6 +90,7 @@ def clear_abandoned(job: Job) -> None:
                 if run.purpose == "gate" and not runs.verdict(run.id):
                     _keep_findings(job, run)
                 runs.end(run.id)
+            runs.forget_leftovers(run.id)
 
 
 def _keep_findings(job: Job, run: Run) -> None:

@@ -57,7 +57,7 @@ class Turn:
         """`keep` is given every attempt before its end is announced. `label` numbers the prompt."""
         session, seat = self.session, self.plan.seat
         stop = session.stop_signal(seat.name)
-        self._warn_if_unpriced()
+        await self._warn_if_unpriced()
         last: Attempt | None = None
         for number in range(1, seat.retries + 2):
             async with self._width, slot(seat, stop):
@@ -120,12 +120,12 @@ class Turn:
         self.session.emit(events.SeatEnded(seat=seat.name, role=self.plan.role, receipt=receipt))
         return receipt
 
-    def _warn_if_unpriced(self) -> None:
+    async def _warn_if_unpriced(self) -> None:
         seat = self.plan.seat
         if (
             self.session.job.policy.max_cost_usd is not None
             and not seat.is_tool
-            and not pricing.can_price(seat)
+            and not await asyncio.to_thread(pricing.can_price, seat)
         ):
             self.session.note(f"{seat.name} cannot be priced, so max_cost_usd does not count what it spends.")
 

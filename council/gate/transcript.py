@@ -1,7 +1,6 @@
 """The tap of one attempt: it writes the transcript as output arrives, and tells the record."""
 
 import asyncio
-from pathlib import Path
 
 from council.core import events
 from council.core.calls import MAX_OUTPUT_BYTES
@@ -47,10 +46,9 @@ class Transcript:
         self._report_soon()
 
     def spawned(self, pid: int, started: float, token: str) -> None:
-        self._leave(Leftover(pid=pid, started=started, token=token))
-
-    def scratch(self, folder: Path) -> None:
-        self._leave(Leftover(folder=str(folder)))
+        with self._session.vital():
+            leftover = Leftover(pid=pid, started=started, token=token)
+            self._session.job.record.runs.leave(self._session.run.id, leftover)
 
     def close(self) -> None:
         self._write(b"".join(self._held.values()))
@@ -62,10 +60,6 @@ class Transcript:
         if data:
             with self._session.vital(), self.path.open("ab") as file:
                 file.write(data)
-
-    def _leave(self, leftover: Leftover) -> None:
-        with self._session.vital():
-            self._session.job.record.runs.leave(self._session.run.id, leftover)
 
     def _report_soon(self) -> None:
         self._timer = self._timer or asyncio.get_running_loop().call_later(_EVENT_SECONDS, self._report)

@@ -107,7 +107,8 @@ def _finding(finding: Finding, concern: Concern, width: int) -> Iterator[str]:
     elsewhere = place != words.place(concern.path, concern.line)
     tags = ", ".join(filter(None, [finding.severity, finding.rule, place if elsewhere else None]))
     title = "" if finding.title == concern.title else finding.title.removesuffix(".") + ". "
-    yield from _wrap(f"{finding.seat} ({tags}): {title}{finding.detail}", width, "  ", "    ")
+    said = f"{title}{finding.detail}".strip()
+    yield from _wrap(f"{finding.seat} ({tags}){f': {said}' if said else ''}", width, "  ", "    ")
     if finding.quote and (finding.quote_found is False or elsewhere or not concern.code):
         flag = " (not found in the code)" if finding.quote_found is False else ""
         yield from _wrap(f"Quotes{flag}: {finding.quote.strip()}", width, "    ")

@@ -76,10 +76,11 @@ class Runs:
         )
 
     def end(self, run: str) -> None:
+        """Its seats are gone by now. Its scratch folder lasts as long as its process, so stays listed."""
         with self._db.transaction():
             self._db.execute("update runs set ended = ? where id = ?", [time.time(), run])
-            for table in ("leftovers", "cancels"):
-                self._db.execute(f"delete from {table} where run = ?", [run])
+            self._db.execute("delete from leftovers where run = ? and json_extract(json, '$.pid')", [run])
+            self._db.execute("delete from cancels where run = ?", [run])
 
     def get(self, id: str) -> Run | None:
         return next(iter(self._select("id = ?", id)), None)
@@ -106,9 +107,14 @@ class Runs:
         """Those in progress, and those that were killed and are not yet cleared away."""
         return self._select("ended is null")
 
+    def uncleared(self) -> list[Run]:
+        """Those that may still have a process or a scratch folder."""
+        return self._select("id in (select run from leftovers)")
+
     def is_alive(self, run: Run) -> bool:
-        if run.ended is not None:
-            return False
+        return run.ended is None and self.has_process(run)
+
+    def has_process(self, run: Run) -> bool:
         if run.host != platform.node():  # another machine's or container's process ids mean nothing here
             return time.time() - run.started < 24 * 3600
         import psutil
@@ -208,6 +214,9 @@ class Runs:
 
     def leftovers(self, run: str) -> list[Leftover]:
         return self._db.load(Leftover, "select json from leftovers where run = ? order by seq desc", [run])
+
+    def forget_leftovers(self, run: str) -> None:
+        self._db.execute("delete from leftovers where run = ?", [run])
 
     def cancel(self, run: str, seat: str) -> None:
         """Ask the run, from any process, to stop one seat."""

@@ -22,7 +22,7 @@ class Recorder:
 
     def __init__(self):
         self.stdout, self.stderr = bytearray(), bytearray()
-        self.activities, self.processes, self.folders = [], [], []
+        self.activities, self.processes = [], []
 
     def output(self, data, *, stderr=False):
         (self.stderr if stderr else self.stdout).extend(data)
@@ -32,9 +32,6 @@ class Recorder:
 
     def spawned(self, pid, started, token):
         self.processes.append((pid, started, token))
-
-    def scratch(self, folder):
-        self.folders.append(folder)
 
 
 class Files:

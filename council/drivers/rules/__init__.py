@@ -1,13 +1,12 @@
 """The `rules` seat: patterns for checks that cannot fail, run in process with no key.
 
-The parsers load only when a function here needs them, so that `fingerprint` stays cheap.
+The parsers load only when a function here needs them.
 """
 
 from collections.abc import Sequence
 
 from council.core.bundled import bundled
 from council.core.diff import FileDiff
-from council.core.digest import digest
 from council.core.findings import Scan
 from council.core.seat import Seat
 from council.core.subject import Tree
@@ -34,9 +33,3 @@ def check(seat: Seat) -> None:
         from council.drivers.rules.catalog import rules_of
 
         rules_of(seat)
-
-
-def fingerprint() -> str:
-    """A digest of the built-in rules, the same whatever line endings the checkout has."""
-    files = FOLDER.rglob("*.yml")
-    return digest({file.relative_to(FOLDER).as_posix(): file.read_text("utf-8") for file in files})

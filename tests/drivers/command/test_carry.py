@@ -99,9 +99,11 @@ def test_a_seat_gets_the_base_environment_and_its_own_variables_only(monkeypatch
     code, tap = "import json, os; print(json.dumps(dict(os.environ)))", Recorder()
     seat = python_seat(code, env=["MY_KEY", "ABSENT"], set_env={"RULES": "{seats}/rules"})
     inherited = ("HOME", "LANG", "PATH", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "MY_KEY", "https_proxy")
-    assert json.loads(attempt(seat, tap=tap).text) == {
+    env = json.loads(attempt(seat, tap=tap).text)
+    assert Path(env["TMPDIR"]).match(f"{os.environ['TMPDIR']}/council-*/tmp")
+    assert env == {
         **{name: os.environ[name] for name in inherited},
-        **dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(Path(tap.folders[0], "tmp"))),
+        **dict.fromkeys(("TMPDIR", "TMP", "TEMP"), env["TMPDIR"]),
         "RULES": f"{bundled('seats')}/rules",
         "COUNCIL_ATTEMPT": tap.processes[0][2],
     }

@@ -73,7 +73,7 @@ def test_locked_folders_are_removed_and_what_a_link_points_to_is_not_touched(san
     outside.mkdir(0o555)
     code = f"import os; os.symlink({str(outside)!r}, 'lib/link'); os.chmod('lib', 0); os.chmod('..', 0o500)"
     attempt(python_seat(code), tree=TREE, tap=tap)
-    assert (tap.folders[0].exists(), outside.stat().st_mode & 0o777) == (False, 0o555)
+    assert (list((sandbox / "tmp").iterdir()), outside.stat().st_mode & 0o777) == ([], 0o555)
 
 
 def test_a_cancellation_during_the_export_leaves_nothing():
@@ -86,4 +86,4 @@ def test_a_cancellation_during_the_export_leaves_nothing():
             TREE.export(folder, omit)
 
     attempt(python_seat("pass"), tree=Slow(), tap=tap, cancel_when=lambda _: exporting.is_set())
-    assert (tap.processes, tap.folders[0].exists()) == ([], False)
+    assert (tap.processes, os.listdir(os.environ["TMPDIR"])) == ([], [])

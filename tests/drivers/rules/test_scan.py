@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -196,17 +193,3 @@ SOUP = st.lists(st.sampled_from([*WORDS, *"(){}[]:;,.\"'\n \t\r\0é"]), max_size
 def test_no_text_crashes_the_seat_and_every_quote_is_its_line(path, after, before, tree):
     for finding in scan(path, after, before, tree=tree).findings:
         assert finding.quote == after.split("\n")[finding.line - 1].rstrip("\r")
-
-
-def test_the_fingerprint_follows_the_rule_files(tmp_path, monkeypatch):
-    monkeypatch.setattr(rules, "FOLDER", tmp_path)
-    prints = []
-    for text in (b"id: a\n", b"id: a\r\n", b"id: b\n"):
-        (tmp_path / "a.yml").write_bytes(text)
-        prints.append(rules.fingerprint())
-    assert prints[0] == prints[1] != prints[2]
-
-
-def test_the_fingerprint_loads_no_parser():
-    code = "import sys, council.drivers.rules as r; r.fingerprint(); print({'yaml', 'ast_grep_py'} & {*sys.modules})"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,0 +1,263 @@
+"""How a concern's state follows from its past and from what the seats say, without the record."""
+
+import pytest
+from msgspec import structs
+
+from council.core.findings import Earlier, Ruling
+from council.core.memory import Standing
+from council.core.policy import Policy, seat_sha
+from council.core.verdict import Appeal, SeatAnswer, Waiver
+from council.review.anchor import Code
+from council.review.assess import assess, to_ask
+from council.review.recall import Memory, recall
+from council.review.rulings import apply_rulings, ruled, usable_ruling
+from council.review.states import Round
+from tests.support.judging import DictTree, answer, concern, finding, seat, sitting
+
+ID = "C-7f3a"
+PLACE = {"path": "app.py", "line": 1, "quote": "sum(items[1:])"}
+CODE = Code((), DictTree({"app.py": "sum(items[1:])\n"}))
+JUDGE = seat("judge")
+DISMISSAL = Ruling(ID, "dismissed", "A header.", "app.py", "sum(items[1:])")
+
+# Raised on the diff before, d1. The diff under review is d2.
+CARRIED = concern(findings=(finding(**PLACE, answer="old"),), path="app.py", opened_diff_sha="d1")
+HERE = structs.replace(
+    CARRIED, findings=(finding(**PLACE, answer="old", diff_sha="d2"),), opened_diff_sha="d2"
+)
+
+
+def like(base, **fields):
+    return structs.replace(base, **fields)
+
+
+def lifted(base, on, **fields):
+    return like(ruled(base, DISMISSAL, on, seat_sha(JUDGE)), **{"file_sha": CODE.file_sha("app.py")} | fields)
+
+
+def states(old, *, optional="", tools="", judge=JUDGE, earlier=(), seen_here=None, flags=None, **said):
+    """Each seat's word is "dead", "silent", a state for the concern, or the fields of a finding."""
+    panel, sittings, answers = [], [], list(earlier)
+    for name, word in said.items():
+        panel.append(seat(name, required=name not in optional, output="sarif" if name in tools else "text"))
+        origin = {"seat": name, "answer": name, "diff_sha": "d2", "detail": f"Says {name}."}
+        findings = [finding(**PLACE | origin | word)] if isinstance(word, dict) else []
+        words = (
+            Earlier("C-0000", "fixed"),
+            *([Earlier(ID, word)] if word in ("open", "fixed", "withdrawn") else []),
+        )
+        answers.append(answer(name, findings, earlier=() if name in tools else words, diff_sha="d2"))
+        sittings.append(sitting(panel[-1], "dead" if word == "dead" else "reviewed", answers[-1:]))
+    round = Round(
+        diff_sha="d2", policy=Policy(panel=tuple(panel), adjudicator=judge), sittings=sittings, **flags or {}
+    )
+    seen = old and (old.opened_diff_sha == "d2" if seen_here is None else seen_here)
+    memory = Memory(known={ID: old} if old else {}, seen_here=frozenset([ID] if seen else []))
+    return [
+        f"{each.state}/{each.basis}" for each in assess(memory, answers, round, CODE, lambda seed: seed[:6])
+    ]
+
+
+OPEN_BEFORE = answer("a", earlier=(Earlier(ID, "open"),), id="before")
+FIXED_BEFORE = answer("b", earlier=(Earlier(ID, "fixed"),), id="before")
+TOOL = like(CARRIED, seats=("t",), findings=(finding(**PLACE, seat="t", rule="r", answer="old"),))
+TOOL_HERE = like(TOOL, findings=(like(TOOL.findings[0], diff_sha="d2"),), opened_diff_sha="d2")
+BROKEN_POLICY = finding("It would not load", seat="council", rule="policy-loads", diff_sha="d2")
+WAIVED = like(CARRIED, state="waived", basis="waiver", waiver=Waiver("me", "", "Fine."))
+APPEALED = lifted(HERE, "d2", appeal=Appeal("me", "", "Fine.", "d2"))
+OTHER_LINE = {"quote": "items[1:]"}
+
+
+@pytest.mark.parametrize(
+    ("old", "facts", "expected"),
+    [
+        (None, {"a": {}, "b": {}}, "blocking/unanimous"),
+        (None, {"a": {}, "b": {}, "t": "silent", "tools": "t"}, "blocking/unanimous"),
+        (None, {"a": {}, "b": {"severity": "P2"}}, "disputed/contested"),
+        (None, {"a": {}, "b": {}, "c": "dead"}, "disputed/contested"),
+        (None, {"a": {}}, "disputed/contested"),
+        (None, {"a": {}, "judge": None}, "blocking/no_adjudicator"),
+        (None, {"a": {"severity": "P2"}, "b": {"severity": "P2"}}, "advisory/severity"),
+        (None, {"a": "silent", "earlier": [answer("council", [BROKEN_POLICY])]}, "blocking/policy"),
+        (concern(seats=("council",), findings=(BROKEN_POLICY,)), {"a": "silent"}, "fixed/answered"),
+        (CARRIED, {"a": "fixed", "b": "withdrawn"}, "fixed/answered"),
+        (CARRIED, {"a": "withdrawn", "b": "withdrawn"}, "dismissed/answered"),
+        (CARRIED, {"a": "fixed", "b": "dead", "optional": "b"}, "fixed/answered"),
+        (CARRIED, {"a": "fixed", "b": "dead"}, "disputed/unconfirmed"),
+        (CARRIED, {"a": "fixed", "b": "silent"}, "disputed/contested"),
+        (CARRIED, {"a": "withdrawn", "b": "silent"}, "disputed/contested"),
+        (CARRIED, {"a": "fixed", "b": "silent", "earlier": [FIXED_BEFORE]}, "disputed/contested"),
+        (CARRIED, {"a": "fixed", "b": "open", "judge": None}, "blocking/no_adjudicator"),
+        (CARRIED, {"a": "fixed", "b": {"severity": "P3"}}, "disputed/contested"),
+        (CARRIED, {"a": "fixed", "earlier": [OPEN_BEFORE]}, "blocking/carried"),
+        (CARRIED, {"a": "open", "b": {}}, "blocking/unanimous"),
+        (CARRIED, {"a": "silent"}, "blocking/carried"),
+        (CARRIED, {"a": {"severity": "P3"}}, "blocking/carried"),
+        (CARRIED, {"a": "dead", "optional": "a"}, "blocking/carried"),
+        (CARRIED, {"t": "silent", "tools": "t"}, "blocking/carried"),
+        (CARRIED, {"flags": {"nothing_to_review": True}}, "fixed/answered"),
+        (like(CARRIED, state="disputed"), {"a": "silent"}, "disputed/contested"),
+        (like(CARRIED, basis="ruling"), {"a": "fixed", "b": "open"}, "disputed/contested"),
+        (
+            like(CARRIED, answers=(SeatAnswer("b", Earlier(ID, "open"), "d1"),)),
+            {"a": "fixed"},
+            "fixed/answered",
+        ),
+        (
+            like(CARRIED, answers=(SeatAnswer("b", Earlier(ID, "open"), "d2"),)),
+            {"a": "fixed"},
+            "disputed/contested",
+        ),
+        (HERE, {"a": "fixed"}, "disputed/contested"),
+        (HERE, {"flags": {"nothing_to_review": True}}, "disputed/contested"),
+        (like(HERE, basis="unanimous"), {"c": "silent"}, "blocking/unanimous"),
+        (like(HERE, basis="ruling"), {"c": "silent"}, "blocking/ruling"),
+        (
+            like(HERE, state="fixed", basis="answered"),
+            {"a": "silent", "seen_here": False},
+            "disputed/contested",
+        ),
+        (like(HERE, state="advisory"), {"a": "silent"}, "disputed/contested"),
+        (lifted(HERE, "d2"), {"a": "silent"}, "dismissed/ruling"),
+        (lifted(HERE, "d2"), {"a": "silent", "judge": None}, "dismissed/ruling"),
+        (lifted(HERE, "d2"), {"b": {"severity": "P2"}}, "dismissed/ruling"),
+        (lifted(HERE, "d2"), {"b": {}}, "disputed/contested"),
+        (lifted(HERE, "d2"), {"b": {}, "judge": None}, "blocking/no_adjudicator"),
+        (lifted(HERE, "d2"), {"a": "silent", "judge": seat("another")}, "disputed/contested"),
+        (lifted(HERE, "d2"), {"a": "silent", "flags": {"rule_again": True}}, "disputed/contested"),
+        (lifted(HERE, "d2", basis="answered"), {"a": "silent"}, "disputed/contested"),
+        (APPEALED, {"b": {}, "flags": {"rule_again": True}}, "dismissed/ruling"),
+        (APPEALED, {"b": OTHER_LINE}, "disputed/contested"),
+        (like(APPEALED, appeal=Appeal("me", "", "Fine.", "d1")), {"b": {}}, "disputed/contested"),
+        (lifted(CARRIED, "d1"), {"a": {}, "b": {}}, "dismissed/ruling"),
+        (lifted(CARRIED, "d1"), {"a": OTHER_LINE}, "disputed/contested"),
+        (lifted(CARRIED, "d1"), {"a": {"severity": "P0"}}, "disputed/contested"),
+        (lifted(CARRIED, "d1", file_sha="before an edit"), {"a": {}}, "disputed/contested"),
+        (lifted(CARRIED, "d1", state="fixed"), {"a": {}}, "disputed/contested"),
+        (lifted(CARRIED, "d1"), {"a": "silent"}, ""),
+        (WAIVED, {"a": "silent"}, "waived/waiver"),
+        (WAIVED, {"a": {}}, "waived/waiver"),
+        (WAIVED, {"a": {"severity": "P0"}}, "disputed/contested waived/waiver"),
+        (WAIVED, {"a": OTHER_LINE}, "disputed/contested waived/waiver"),
+        (
+            like(WAIVED, findings=(finding(answer="old"),)),
+            {"a": {"path": None, "quote": None}},
+            "disputed/contested waived/waiver",
+        ),
+        (TOOL, {"t": "silent", "tools": "t"}, "fixed/answered"),
+        (TOOL, {"t": "dead", "tools": "t", "a": "fixed"}, "disputed/contested"),
+        (TOOL, {"t": {"rule": "r"}, "tools": "t"}, "blocking/carried"),
+        (TOOL, {"a": "silent"}, "blocking/carried"),
+        (
+            like(TOOL, findings=CARRIED.findings + TOOL.findings),
+            {"t": "silent", "tools": "t"},
+            "blocking/carried",
+        ),
+        (
+            TOOL_HERE,
+            {"t": "silent", "tools": "t", "earlier": [answer("t", TOOL_HERE.findings)]},
+            "disputed/contested",
+        ),
+        (
+            TOOL_HERE,
+            {"t": "silent", "tools": "t", "earlier": [answer("t", TOOL_HERE.findings, key="old")]},
+            "fixed/answered",
+        ),
+        (HERE, {"a": "silent", "earlier": [answer("a", HERE.findings, key="old")]}, "disputed/contested"),
+        (None, {"a": "silent", "earlier": [answer("a", HERE.findings, key="old")]}, "disputed/contested"),
+        (
+            None,
+            {"a": "silent", "tools": "a", "earlier": [answer("a", HERE.findings, key="old")]},
+            "disputed/contested",
+        ),
+    ],
+)
+def test_states(old, facts, expected):
+    assert states(old, **facts) == expected.split()
+
+
+def test_only_open_concerns_of_earlier_rounds_are_put_to_the_models():
+    known = {"carried": CARRIED, "here": HERE, "waived": WAIVED, "tool": TOOL}
+    assert to_ask(Memory(known=known), "d2", Policy(panel=(seat("t", output="sarif"),))) == [CARRIED]
+    assert to_ask(Memory(known=known), "d2", Policy(panel=(seat("a"),))) == [CARRIED, TOOL]
+
+
+FIXED = like(CARRIED, state="fixed", basis="answered")
+MINOR = like(CARRIED, state="advisory")
+
+
+@pytest.mark.parametrize(
+    ("history", "expected"),
+    [
+        ([(CARRIED, "d1"), (FIXED, "d2")], FIXED),
+        ([(CARRIED, "d1"), (FIXED, "d2", "ours")], FIXED),
+        ([(CARRIED, "d1"), (FIXED, "d2", "theirs")], CARRIED),
+        ([(CARRIED, "d1"), (MINOR, "d2", "theirs")], CARRIED),
+        ([(FIXED, "d2", "theirs")], None),
+        ([(MINOR, "d2", "theirs")], MINOR),
+        ([(CARRIED, "d1"), (WAIVED, "d1", "theirs")], WAIVED),
+        ([(FIXED, "d1"), (CARRIED, "d3", "theirs")], CARRIED),
+        ([(HERE, "d2"), (FIXED, "d3")], HERE),
+        ([(HERE, "d2"), (WAIVED, "d3")], WAIVED),
+        ([(FIXED, "d2"), (CARRIED, "d3")], CARRIED),
+        ([(HERE, "d2", None, False)], HERE),
+        ([(CARRIED, "d2", None, False)], None),
+        ([(CARRIED, "d1"), (FIXED, "d2", None, False)], FIXED),
+        (
+            [
+                (
+                    opened := like(CARRIED, answers=(SeatAnswer("b", Earlier(ID, "open"), "d2"),)),
+                    "d2",
+                    None,
+                    False,
+                )
+            ],
+            opened,
+        ),
+    ],
+)
+def test_recall(history, expected):
+    def entry(item, diff_sha, overriding=None, own=True):
+        # A concern that is skipped stands first, and must not hide the one after it.
+        concerns = (like(FIXED, id="C-0000"), item)
+        fields = {"diff_sha": diff_sha, "policy_sha": overriding or "", "official": not overriding}
+        return Standing(run="", lane="feat", round=1, concerns=concerns, **fields), own
+
+    assert recall([entry(*each) for each in history], "d2", "ours", 2).known.get(ID) == expected
+
+
+UPHELD = Ruling(ID, "upheld")
+
+
+@pytest.mark.parametrize(
+    ("rulings", "expected"),
+    [
+        ([DISMISSAL], DISMISSAL),
+        ([DISMISSAL, UPHELD], UPHELD),
+        ([like(DISMISSAL, id="C-0000")], None),
+        ([like(DISMISSAL, reason=" ")], None),
+        ([like(DISMISSAL, quote="items")], None),
+    ],
+)
+def test_which_ruling_is_usable(rulings, expected):
+    assert usable_ruling(HERE, rulings, CODE) == expected
+
+
+DISPUTED = like(HERE, state="disputed")
+GROWN = like(DISPUTED, findings=HERE.findings + CARRIED.findings)
+
+
+@pytest.mark.parametrize(
+    ("now", "ruling", "state"),
+    [
+        (DISPUTED, DISMISSAL, "dismissed"),
+        (GROWN, DISMISSAL, "disputed"),
+        (HERE, DISMISSAL, "blocking"),
+        (GROWN, UPHELD, "blocking"),
+        (lifted(HERE, "d2"), UPHELD, "blocking"),
+        (WAIVED, UPHELD, "waived"),
+    ],
+)
+def test_a_ruling_lifts_only_what_the_adjudicator_saw(now, ruling, state):
+    [after] = apply_rulings([now], [ruled(DISPUTED, ruling, "d2", "")])
+    assert (after.state, after.findings) == (state, now.findings)
