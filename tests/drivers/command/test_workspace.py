@@ -2,6 +2,7 @@ import json
 import os
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
@@ -86,4 +87,4 @@ def test_a_cancellation_during_the_export_leaves_nothing():
             TREE.export(folder, omit)
 
     attempt(python_seat("pass"), tree=Slow(), tap=tap, cancel_when=lambda _: exporting.is_set())
-    assert (tap.processes, os.listdir(os.environ["TMPDIR"])) == ([], [])
+    assert (tap.processes, list(Path(os.environ["TMPDIR"]).iterdir())) == ([], [])
