@@ -2,12 +2,14 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 REPO ?= .
-ARGS ?= --seat rules --range HEAD~1..HEAD
+# ARGS may name seats or a subject of its own.
+SEAT = $(if $(filter --seat% --config%,$(ARGS)),,--seat rules)
+SUBJECT = $(if $(filter --base% --pr% --event --range% --staged --worktree --diff% --doc%,$(ARGS)),,--range HEAD~1..HEAD)
 
-.PHONY: run demo test lint test-real lock
+.PHONY: run demo test lint test-real mutants bench docs lock
 
 run: $(VENV)/.run ## Gate the last commit of REPO with the built-in rules
-	@cd "$(REPO)" && "$(abspath $(BIN))/council" gate $(ARGS)
+	@cd "$(REPO)" && "$(abspath $(BIN))/council" gate $(SEAT) $(SUBJECT) $(ARGS)
 
 demo: $(VENV)/.run ## A tour with scripted seats
 	@$(BIN)/council demo
@@ -24,6 +26,18 @@ lint: $(VENV)/.dev
 
 test-real: $(VENV)/.dev ## The vendors' CLIs, a model server and the Action, installed into .real/
 	$(BIN)/pytest -q -m real tests/real
+
+mutants: $(VENV)/.dev ## Mutation-test the verifier and the verdict rule
+	$(BIN)/python -m pip install -q --disable-pip-version-check mutmut==3.10.0
+	$(BIN)/mutmut run
+	$(BIN)/mutmut results
+
+bench: $(VENV)/.dev ## Speed and exit codes beside ai-jury
+	$(BIN)/python -m bench.speed
+
+docs: $(VENV)/.dev ## Make the command reference, the schemas and the screenshot again
+	$(BIN)/python docs/reference.py
+	$(BIN)/python -m docs.screenshot
 
 lock: ## Pin the dependencies again; needs uv
 	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements.lock
