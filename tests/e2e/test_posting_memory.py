@@ -111,6 +111,13 @@ def test_a_fail_whose_comment_was_never_written_is_not_rolled_again(council, hub
     assert (jobs.run().code, jobs.run().code) == (1, 3)
 
 
+def test_a_fail_that_met_an_outage_is_reported_and_not_rolled_again(council, hub, jobs):
+    council.seat("a", {"findings": [BLOCKER]}, {})
+    jobs.open()
+    hub.fail("issues/list-comments", 403, times=1, when=lambda _: council.seats["a"].calls)
+    assert (jobs.run().code, hub.states()[-1], jobs.run().code) == (1, "failure", 3)
+
+
 def test_a_new_pull_request_for_a_failed_diff_is_not_rolled_again(hub, jobs, seat):
     hub.pulls[46].state = "closed"
     hub.open_pull(jobs.repo, "feat", number=47)

@@ -1,10 +1,12 @@
 """One run under the default branch's policy: recall the lane, obey the commands, gate, and publish."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from msgspec import structs
 
 from council.core.digest import short
+from council.core.errors import CouncilError
 from council.core.memory import Standing
 from council.core.verdict import Step, Verdict
 from council.gate.conclude import conclude
@@ -47,17 +49,27 @@ class Visit:
             # Cancelling a job must not shake off what its seats had already found.
             if job.record.lanes.answers(job.pin.diff_sha) != known:
                 self._pull.github.client.hurry()
-                latest = Thread.read(job)
-                if latest.version == self._thread.version:
-                    self._publish(interrupted.verdict, latest)
+                self._salvage(interrupted.verdict)
             raise
+
+    def _salvage(self, verdict: Verdict) -> None:
+        with suppress(CouncilError):
+            latest = Thread.read(self._job)
+            if latest.version == self._thread.version:
+                self._publish(verdict, latest)
+                return
+        self._publisher.status_alone(verdict)
 
     def _conclude(self, verdict: Verdict, run: Callable[[Job], Verdict]) -> Verdict:
         """Another run may have published meanwhile. The older gives way; otherwise its concerns are taken in."""
         job = self._job
         for _ in range(_MOST_MERGES):
-            latest = Thread.read(job)
-            request = self._pull.github.pull_request(self._request.number)
+            try:
+                latest = Thread.read(job)
+                request = self._pull.github.pull_request(self._request.number)
+            except CouncilError as error:
+                why = f"The verdict could not be published. {error.message}"
+                return self._publisher.status_alone(wording.with_gap(job, verdict, why))
             pushed = request.head.sha != self._request.head.sha
             if verdict.verdict == "PASS" and (pushed or request.base.ref != self._request.base.ref):
                 verdict = conclude(verdict, verdict.concerns, verdict.gaps, job, recheck(job))
