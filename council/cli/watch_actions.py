@@ -4,7 +4,7 @@ import asyncio
 import subprocess
 import sys
 import tempfile
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from council.core.errors import CouncilError
@@ -19,6 +19,35 @@ from council.store.record import Record
 from council.tui.actions import Amendment
 
 _POLL_SECONDS = 0.2
+
+
+class _Command:
+    """A council command that ends in a report. Not asyncio's child process, which dies with its loop."""
+
+    def __init__(self, words: list[str], cwd: str) -> None:
+        with ExitStack() as files:
+            self._report, self._said = (files.enter_context(tempfile.TemporaryFile()) for _ in range(2))
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "council", *words],
+                cwd=cwd,
+                stdin=subprocess.DEVNULL,
+                stdout=self._report,
+                stderr=self._said,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0)
+                | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            )
+            self._files = files.pop_all()
+
+    async def outcome(self) -> None:
+        """Raises its error if it gave no report."""
+        with self._files:
+            while self._process.poll() is None:
+                await asyncio.sleep(_POLL_SECONDS)
+            self._report.seek(0)
+            if not self._report.read(1):
+                self._said.seek(0)
+                raise CouncilError(complaint(self._said.read().decode(errors="replace")))
 
 
 class GateActions:
@@ -39,24 +68,10 @@ class GateActions:
         await asyncio.to_thread(self._run_again, run)
 
     async def amend(self, amendment: Amendment, run: Run, concern: str, reason: str) -> None:
-        cwd = await asyncio.to_thread(self._where_to_amend, run, concern)
-        with tempfile.TemporaryFile() as report, tempfile.TemporaryFile() as said:
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "council", amendment, concern, f"--reason={reason}"],
-                cwd=cwd,
-                stdin=subprocess.DEVNULL,
-                stdout=report,
-                stderr=said,
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0)
-                | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-            )
-            while process.poll() is None:  # asyncio's own child processes are killed when its loop closes
-                await asyncio.sleep(_POLL_SECONDS)
-            report.seek(0)
-            if not report.read(1):
-                said.seek(0)
-                raise CouncilError(complaint(said.read().decode(errors="replace")))
+        words = [amendment, concern, f"--reason={reason}"]
+        # Started in the thread, which runs to its end even if the view is closed at this very moment.
+        command = await asyncio.to_thread(lambda: _Command(words, self._where_to_amend(run, concern)))
+        await command.outcome()
 
     def _cancel(self, run: Run, seat: str) -> None:
         with closing(Record(self._record_folder)) as record:

@@ -16,7 +16,7 @@ from council.core.request import Request
 from council.gate.whereabouts import Whereabouts, branch_of
 from council.git.repo import Repo
 
-_REST = 100  # the working files are left alone for this many times as long as it took to look at them
+_REST = 100  # looking over working files may take one part in this many of the time, all worktrees together
 
 
 class Signs:
@@ -54,7 +54,7 @@ class Signs:
             *map(self._tree, (config_folder() / "trusted", bundled("prompts"), bundled("seats"))),
             *(self._stamp(folder / name) for name in (request.doc, request.diff) if name),
         ]
-        if repo and not request.range:
+        if repo and not (branch and request.range):  # a branch in no worktree has no index
             signs.append(self._stamp(repo.index))
         if repo and request.worktree:
             signs.append(self._working_files(repo))
@@ -65,7 +65,8 @@ class Signs:
         if started >= self._working.get(repo.root, (0.0, 0))[0]:
             names = repo.git.records("ls-files", "-z", "--cached", "--others", "--exclude-standard")
             seen = hash(tuple(_stamp(f"{repo.root}/{os.fsdecode(name)}") for name in names))
-            self._working[repo.root] = started + _REST * (time.monotonic() - started), seen
+            rest = _REST * max(len(self._working), 1) * (time.monotonic() - started)
+            self._working[repo.root] = started + rest, seen
         return self._working[repo.root][1]
 
 

@@ -19,7 +19,7 @@ from council.tui.page import EVERYWHERE, Page
 from council.tui.palette import line, muted, signed
 from council.tui.widgets import Lines, Picker
 
-_TITLES = ("lane", "round", "verdict", "", "seats", "subject", "started")
+_TITLES = ("lane", "round", "verdict", "", "seats", "", "started")
 _EARLIER_RUNS = 8
 
 
@@ -58,27 +58,27 @@ class Board(Page):
         self.app.open(self._lanes[self._picker.index])
 
     def _columns(self, cells: list[Text], width: int) -> Text:
+        """A narrow board has no room for the sentence."""
         wide = width >= WIDE
-        lane = min(max(12, *(len(name(run)) for run in self._lanes)), 36 if wide else max(width - 62, 8))
-        marks = 24 if wide else width - lane - 52
-        widths = (lane, 5, 14, 18 if wide else 13, marks, width - lane - marks - 59 if wide else 0, 10)
-        return joined((fit(*each) for each in zip(cells, widths, strict=True)), "  ")
+        lane = min(max(12, *(len(name(run)) for run in self._lanes)), 32 if wide else max(width - 62, 8))
+        qualifier, marks = (18, 14) if wide else (13, width - lane - 52)
+        sentence = width - lane - 73 if wide else 0
+        widths = (lane, 5, 14, qualifier, marks, sentence, 10)
+        return joined(fit(*each) for each in zip(cells, widths, strict=True))
 
     def _row(self, index: int, width: int) -> Text:
         feed = self.app.feed
         run = feed.follow(self._lanes[index])
-        word, qualifier, _ = headline(run, self.app.actions)
-        marks = joined((signed(run.phase(seat), "") for seat in run.seats), " " * (len(run.seats) < 6))
-        round = line(str(run.run.round) if run.run.pin.lane else "")
-        started = muted(ago(feed.now - run.run.started))
+        word, qualifier, sentence = headline(run, self.app.actions)
+        gap = " " if len(run.seats) < 6 else ""
         cells = [
             line(name(run.run), "bold"),
-            round,
+            line(str(run.run.round) if run.run.pin.lane else ""),
             word,
             qualifier,
-            marks,
-            muted(run.run.pin.label),
-            started,
+            joined((signed(run.phase(seat), "") for seat in run.seats), gap),
+            muted(sentence),
+            muted(ago(feed.now - run.run.started)),
         ]
         return self._columns(cells, width)
 

@@ -60,7 +60,7 @@ class Concerns(RunPage):
 
     def draw(self, width: int, height: int) -> None:
         self.draw_heading(width, "concerns")
-        verdict = self._verdict = self.shown.verdict or self._verdict
+        verdict = self._verdict = self._verdict if self.shown.alive else self.shown.verdict
         concerns = verdict.concerns if verdict else ()
         reviewers = [each.name for each in verdict.seats if each.role == "review"] if verdict else []
         seats = list(dict.fromkeys([*reviewers, *(seat for each in concerns for seat in each.seats)]))

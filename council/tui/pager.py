@@ -1,5 +1,6 @@
 """A window on a growing file of any size. Only the blocks in sight are read."""
 
+import functools
 import re
 import textwrap
 from pathlib import Path
@@ -72,16 +73,22 @@ class Pager:
         return block, max(row, 0)
 
     def _rows(self, block: int) -> list[str]:
+        available = min((self.size or 0) - block * _BLOCK, 2 * _BLOCK)
         try:
-            with self.file.open("rb") as file:
-                file.seek(block * _BLOCK)
-                data = file.read(max(min(2 * _BLOCK, (self.size or 0) - block * _BLOCK), 0))
+            return _read_rows(self.file, block, max(available, 0), self._width)
         except OSError:
             return []
-        start = _first_break(data[:_BLOCK]) if block else 0
-        text = data[start : _BLOCK + _first_break(data[_BLOCK:])].decode(errors="replace")
-        lines = plain(text).removesuffix("\n").split("\n") if text else []
-        return [row for line in lines for row in _wrap(line.expandtabs(4), self._width)]
+
+
+@functools.lru_cache(maxsize=32)  # a transcript is only ever added to
+def _read_rows(file: Path, block: int, length: int, width: int) -> list[str]:
+    with file.open("rb") as stream:
+        stream.seek(block * _BLOCK)
+        data = stream.read(length)
+    start = _first_break(data[:_BLOCK]) if block else 0
+    text = data[start : _BLOCK + _first_break(data[_BLOCK:])].decode(errors="replace")
+    lines = plain(text).removesuffix("\n").split("\n") if text else []
+    return [row for line in lines for row in _wrap(line.expandtabs(4), width)]
 
 
 def _first_break(block: bytes) -> int:

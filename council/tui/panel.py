@@ -46,7 +46,6 @@ class Panel(RunPage):
         self._picker, self._notes, self._output = Picker(), Lines(), Output()
         self._attempt: str | None = None  # a transcript that was picked in place of the seat's latest
         self._picked = False
-        self._ruling: str | None = None  # the run whose adjudicator has been turned to
 
     @property
     def _seat(self) -> SeatView | None:
@@ -73,7 +72,8 @@ class Panel(RunPage):
         room = int((height - self.draw_heading(width)) * _SEATS_SHARE)
         everyone = run.seats
         self._picker.offer([(seat.role, seat.name) for seat in everyone])
-        self._turn_to_adjudicator()
+        if run.alive and not self._picked:
+            self._turn_to_the_work()
         if columns := _card_columns(len(everyone), width, room):
             each = min(width // columns, _WIDEST_CARD)
             cards = [seats.card(run, seat, each, chosen=seat is self._seat) for seat in everyone]
@@ -99,19 +99,20 @@ class Panel(RunPage):
         sections = filter(None, [concerns, notes, steps])
         return [Text(), *(each for section in sections for each in (*section, Text()))]
 
-    def _turn_to_adjudicator(self) -> None:
-        """Once, when it starts, and not if the user has picked a seat."""
-        run = self.shown
-        ruling = run.alive and run.seats and run.seats[-1].role == "adjudicate"
-        if ruling and not self._picked and self._ruling != run.run.id:
-            self._ruling, self._picker.index = run.run.id, len(run.seats) - 1
+    def _turn_to_the_work(self) -> None:
+        """Until the user picks a seat, show one that is at work: at the end, the adjudicator."""
+        everyone = self.shown.seats
+        at_work = [index for index, seat in enumerate(everyone) if seat.in_flight and not seat.receipt]
+        best = [index for index in at_work if everyone[index].bytes] or at_work
+        if best and self._picker.index not in best:
+            self._picker.index = best[0]
 
     def _present(self, seat: SeatView | None, width: int) -> None:
         if seat is None:
             self._output.present(muted("no seat has been asked"), [], None)
             return
         transcript = self._transcript(seat)
-        title = [line(seat.name, "bold"), muted(seats.role(seat))]
+        title = [line(seat.name, "bold"), muted(seats.role(seat)), muted(seats.extras(seat))]
         if transcript and len(seat.transcripts) > 1:
             which = " ".join(Path(transcript).stem.split(".")[-2:])
             title.append(muted(f"{which} (t for the next of {len(seat.transcripts)})"))

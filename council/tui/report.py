@@ -9,9 +9,12 @@ from textual.containers import VerticalScroll
 from textual.widgets import Static
 
 from council.report.formats import render
+from council.tui.layout import READABLE
 from council.tui.page import EVERYWHERE
 from council.tui.palette import muted
 from council.tui.run_page import AGAIN, BACK, COPY, RunPage
+
+_NARROWEST = 20
 
 
 class Report(RunPage):
@@ -30,6 +33,7 @@ class Report(RunPage):
         verdict = self.shown.verdict
         if (verdict, width) != self._drawn:
             self._drawn = verdict, width
+            room = max(min(width - 4, READABLE), _NARROWEST)
             # The only escape codes in a report are its own colours.
-            text = Text.from_ansi(render(verdict, "text", width - 4)) if verdict else muted("No verdict yet.")
+            text = Text.from_ansi(render(verdict, "text", room)) if verdict else muted("No verdict yet.")
             self._text.update(text)

@@ -43,7 +43,7 @@ def story(run: Followed, seat: SeatView) -> Text:
 def card(run: Followed, seat: SeatView, width: int, *, chosen: bool) -> list[Text]:
     inner, phase = width - 4, run.phase(seat)
     tint = colour(phase)
-    edge = INK if chosen else tint if phase in ("dead", "timed_out", "abandoned") else FAINT
+    edge = tint if phase in ("dead", "timed_out", "abandoned") else INK if chosen else FAINT
     corners, across, down = ("┏┓┗┛", "━", "┃") if chosen else ("╭╮╰╯", "─", "│")
 
     def border(ends: str, left: Text, right: Text) -> Text:
@@ -66,7 +66,7 @@ def card(run: Followed, seat: SeatView, width: int, *, chosen: bool) -> list[Tex
     return [
         border(corners[:2], line(seat.name, "bold"), state(run, seat)),
         *(Text.assemble((down, edge), " ", each, " ", (down, edge)) for each in body),
-        border(corners[2:], muted(role(seat)), muted(_extras(seat))),
+        border(corners[2:], muted(role(seat)), muted(extras(seat))),
     ]
 
 
@@ -83,7 +83,7 @@ def row(run: Followed, seat: SeatView, width: int) -> Text:
         fit(line(size(seat.bytes)), 7, right=True),
         Text(" " * (not wide)) + joined([_last_word(run, seat), story(run, seat)]),
     ]
-    return spread(joined(cells, "  " if wide else " "), muted(_extras(seat) if wide else ""), width)
+    return spread(joined(cells, "  " if wide else " "), muted(extras(seat) if wide else ""), width)
 
 
 def _spark(run: Followed, seat: SeatView, width: int) -> Text:
@@ -112,10 +112,11 @@ def _last_word(run: Followed, seat: SeatView) -> Text:
     said = f"silent {clock(run.now - seat.last_sign)}" if seat.bytes else "no output yet"
     if phase == "quiet":
         return line(said, colour(phase))
-    return muted(f"{int(run.now - seat.last_sign)} s ago" if seat.bytes else said)
+    since = int(run.now - seat.last_sign)
+    return muted(said if not seat.bytes else f"{since} s ago" if since else "just now")
 
 
-def _extras(seat: SeatView) -> str:
+def extras(seat: SeatView) -> str:
     if seat.receipt:
         return words.seat_extras(seat.receipt)
     parts = f"{seat.parts_done}/{seat.parts} parts" if seat.parts > 1 else ""
