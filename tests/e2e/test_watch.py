@@ -1,0 +1,300 @@
+"""The live view on a real terminal, with gates in other processes; and what it knows of staleness."""
+
+import asyncio
+import os
+import re
+import shutil
+import subprocess
+from contextlib import ExitStack, closing
+
+import pytest
+from msgspec.structs import replace
+
+from council.cli.watch_actions import GateActions
+from council.core.errors import CouncilError
+from council.core.freshness import CHECKING, Freshness
+from council.gate import freshness
+from council.store.record import Record
+from tests.support.council import BLOCKER, CHANGE, DISMISSAL, wait_until
+from tests.support.sandbox import Repo
+from tests.support.terminal import Terminal
+
+pytestmark = pytest.mark.usefixtures("change")
+
+CURRENT = Freshness("PASS")
+EDIT = {"app.py": CHANGE + "# more\n"}
+
+
+@pytest.fixture
+def terminal(council, record):
+    if os.name == "nt":
+        pytest.skip("Windows has no pseudo-terminals of this kind")
+    with ExitStack() as stack:
+        yield lambda *args, **env: stack.enter_context(
+            closing(Terminal([shutil.which("council"), *args], council.cwd, os.environ | env))
+        )
+
+
+@pytest.fixture
+def record(council, repo):
+    """No gate that the view started outlasts the test."""
+    with closing(Record(repo.path / ".git" / "council")) as record:
+        yield record
+        council.close()
+        wait_until(lambda: not any(map(record.runs.has_process, record.runs.recent(9))))
+
+
+@pytest.fixture
+def actions(repo, record, monkeypatch):
+    monkeypatch.setattr(freshness, "_LOOK_SECONDS", 0.02)
+    with closing(GateActions(repo.path, record.db.folder)) as actions:
+        yield actions
+
+
+@pytest.fixture
+def passed(council, record):
+    """Gates, and returns the run."""
+    council.seat("a")
+    council.policy()
+
+    def gate(*args, **more):
+        result = council.gate(*args, **more)
+        assert result.code == 0, result
+        return record.runs.find(result.json["run"])
+
+    return gate
+
+
+def answer(actions, run, *, after=CHECKING):
+    """The next answer that is not `after`."""
+    return wait_until(lambda: (now := actions.freshness(run)) not in (CHECKING, after) and now)
+
+
+def test_with_no_terminal_it_says_what_to_use(council):
+    result = council("watch")
+    assert (result.code, result.out) == (2, "")
+    assert "needs a terminal" in result.err
+    assert "council status --wait" in result.err
+
+
+def test_an_unknown_run_is_an_error(terminal):
+    view = terminal("watch", "nonesuch")
+    view.expect("There is no run 'nonesuch'.")
+    assert view.process.wait() == 2
+
+
+@pytest.mark.parametrize(("findings", "word", "code"), [([], "✓ PASS", 0), ([BLOCKER], "✗ FAIL", 1)])
+def test_gate_watch_exits_with_the_verdict(council, terminal, findings, word, code):
+    council.seat("a", {"findings": findings})
+    council.policy()
+    view = terminal("gate", "--watch")
+    view.expect(f"{word}  current")
+    assert view.finish() == code
+
+
+@pytest.mark.parametrize("key", ["q", "\x03"], ids=["q", "ctrl-c"])
+def test_closing_the_view_early_is_no_pass_and_the_gate_goes_on(council, terminal, key):
+    seat = council.seat("a", {"hold": True, "before": "Reading the diff.\n"})
+    council.policy()
+    view = terminal("gate", "--watch")
+    view.expect("Reading the diff.")
+    assert view.finish(key) == 3
+    seat.release()
+    assert council.status("--wait").code == 0
+
+
+def test_a_cancelled_seat_is_no_pass_and_only_it_is_run_again(council, terminal, record):
+    slow, quick = council.seat("slow", {"hold": True}, {}), council.seat("quick")
+    council.policy()
+    gate = council.start("gate")
+    wait_until(lambda: slow.calls and record.runs.receipts(), gate)
+    view = terminal("watch")
+    view.expect("x cancel seat")
+    view.type("x")
+    view.expect("Cancel slow?")
+    view.type("y")
+    view.expect("INCONCLUSIVE")
+    assert council.finish(gate).code == 3
+    view.type("r")
+    view.expect("again?")
+    view.type("y")
+    view.expect("✓ PASS  current")
+    assert (len(slow.calls), len(quick.calls), view.finish()) == (2, 1, 0)
+
+
+def test_a_killed_gate_shows_as_abandoned(council, terminal):
+    seat = council.seat("a", {"hold": True})
+    council.policy()
+    gate = council.start("gate")
+    wait_until(lambda: seat.calls, gate)
+    view = terminal("watch")
+    view.expect("x cancel seat")
+    gate.kill()
+    view.expect("† abandoned")
+    seat.release()
+    view.type("r")
+    view.expect("again?")
+    view.type("y")
+    view.expect("✓ PASS  current")
+
+
+def test_an_appeal_outlives_the_view(council, terminal, record):
+    council.seat("a", {"findings": [BLOCKER]})
+    council.seat("b")
+    judge = council.seat("judge", {}, {"hold": True, "ruling": DISMISSAL})
+    council.policy(adjudicator="judge")
+    view = terminal("watch", council.gate().json["run"])
+    view.expect("c concerns")
+    view.type("c")
+    view.expect("a appeal")
+    view.type("a")
+    view.expect("Your reason")
+    view.type("--it is a header\r")
+    view.expect("judge is ruling")
+    assert view.finish() == 0
+    judge.release()
+    assert council.status("--wait").concern["appeal"]["reason"] == "--it is a header"
+    assert council.status().code == 0
+
+
+@pytest.mark.parametrize(("env", "coloured"), [({"NO_COLOR": "1"}, False), ({}, True)])
+def test_no_color_means_none(terminal, passed, env, coloured):
+    view = terminal("watch", passed().id, **env)
+    view.expect("✓ PASS  current")
+    codes = {code for each in re.findall(rb"\x1b\[([\d;]*)m", view.raw) for code in each.split(b";")}
+    assert bool(codes - {b"", b"0", b"1", b"2", b"7", b"39", b"49"}) == coloured
+
+
+def test_a_commit_makes_a_pass_stale_and_undoing_it_makes_it_current(repo, actions, passed):
+    run = passed()
+    assert answer(actions, run) == CURRENT
+    repo.commit(EDIT)
+    stale = answer(actions, run, after=CURRENT)
+    assert (stale.now, stale.why[:20]) == ("STALE", "The diff has changed")
+    repo.git("reset", "--hard", "HEAD~1")
+    assert answer(actions, run, after=stale) == CURRENT
+
+
+def test_a_lane_is_followed_out_of_every_worktree_and_into_another(repo, sandbox, actions, passed):
+    run = passed()
+    repo.git("switch", "main")
+    assert answer(actions, run) == CURRENT
+    repo.git("worktree", "add", sandbox / "other", "feat")
+    Repo(sandbox / "other").commit(EDIT)
+    stale = answer(actions, run, after=CURRENT)
+    assert stale.now == "STALE"
+    repo.git("worktree", "remove", sandbox / "other")
+    repo.git("branch", "--force", "feat", "feat~1")
+    assert answer(actions, run, after=stale) == CURRENT
+    repo.git("branch", "-D", "feat")
+    assert answer(actions, run, after=CURRENT) == Freshness("STALE", "The branch feat no longer exists.")
+
+
+def test_a_lane_outlasts_the_worktree_that_it_was_gated_in(repo, sandbox, actions, passed):
+    repo.git("switch", "main")
+    repo.git("worktree", "add", sandbox / "other", "feat")
+    run = passed(cwd=sandbox / "other")
+    repo.git("worktree", "remove", sandbox / "other")
+    assert answer(actions, run) == CURRENT
+
+
+def test_an_edit_to_the_policys_instructions_is_noticed(council, actions, passed):
+    rules = council.policy(instructions=["rules.md"]).with_name("rules.md")
+    rules.write_text("Be kind.")
+    run = passed()
+    assert answer(actions, run) == CURRENT
+    rules.write_text("Be harsh.")
+    assert answer(actions, run, after=CURRENT) == Freshness("STALE", "The policy has changed since this run.")
+
+
+@pytest.mark.parametrize(
+    ("subject", "file"),
+    [(["--worktree"], "app.py"), (["--worktree"], "new.py"), (["--doc", "app.py"], "app.py")],
+)
+def test_an_uncommitted_edit_is_noticed_where_it_counts(repo, actions, passed, subject, file):
+    run = passed(*subject)
+    assert answer(actions, run) == CURRENT
+    repo.write({file: "edited\n"})
+    assert answer(actions, run, after=CURRENT).now == "STALE"
+
+
+def test_a_concern_raised_on_the_diff_in_another_lane_ends_its_pass(council, actions, passed):
+    run = passed()
+    assert answer(actions, run) == CURRENT
+    council.seats["a"].script({"findings": [BLOCKER]})
+    assert council.gate("--lane", "other", "--fresh").code == 1
+    wait_until(lambda: answer(actions, run, after=CURRENT).now == "FAIL")
+    assert council.status().code == 1
+
+
+def test_nothing_is_asked_again_until_something_that_counts_has_changed(repo, actions, passed, monkeypatch):
+    run, asked, looks = passed(), [], []
+    look = freshness.Monitor._look
+    monkeypatch.setattr(freshness, "_ask", lambda *_: asked.append(1) or Freshness("PASS", str(len(asked))))
+    monkeypatch.setattr(freshness.Monitor, "_look", lambda *args: looks.append(look(*args)))
+    first = answer(actions, run)
+    repo.git("branch", "unrelated")
+    repo.write(EDIT)
+    enough = len(looks) + 5
+    wait_until(lambda: actions.freshness(run) and len(looks) > enough)
+    assert actions.freshness(run) == first
+    repo.git("commit", "-am", "more")
+    assert answer(actions, run, after=first).now == "PASS"
+
+
+def test_a_pull_request_is_not_asked_about(record, actions, passed, monkeypatch):
+    run = passed()
+    monkeypatch.setattr(subprocess, "Popen", None)
+    assert answer(actions, replace(run, request=replace(run.request, pr="46"))) == Freshness(
+        "unknown", "Only GitHub knows whether it has moved. Ask with: council status --pr 46"
+    )
+
+
+def test_a_partial_clone_fetches_nothing(council, repo, sandbox, passed):
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("switch", "main")
+    repo.git("clone", "--filter=blob:none", repo.path.as_uri(), sandbox / "clone")
+    clone = Repo(sandbox / "clone")
+    clone.git("branch", "feat", "origin/feat")
+    assert council.gate("--range", "main...feat", cwd=clone.path).code == 0
+    with (
+        closing(Record(clone.path / ".git" / "council")) as record,
+        closing(GateActions(clone.path, record.db.folder)) as actions,
+    ):
+        run = record.runs.find(None)
+        unknown = answer(actions, run)
+        assert unknown.now == "unknown"
+        clone.git("switch", "feat")  # which fetches what was missing
+        assert answer(actions, run, after=unknown) == CURRENT
+
+
+def test_a_piped_patch_cannot_be_checked_but_can_be_run_again(repo, record, actions, passed):
+    run = passed("--diff", "-", stdin=repo.git("diff", "main").encode() + b"\n")
+    assert answer(actions, run).now == "unknown"
+    asyncio.run(actions.run_again(run))
+    assert [each.pin.diff_sha for each in record.runs.recent(9)] == [run.pin.diff_sha] * 2
+
+
+def test_running_again_never_gates_the_branch_that_took_the_lanes_place(
+    repo, sandbox, record, actions, passed
+):
+    run = passed()
+    repo.branch("other")
+    with pytest.raises(CouncilError, match="feat is not checked out"):
+        asyncio.run(actions.run_again(run))
+    repo.git("worktree", "add", sandbox / "moved", "feat")
+    asyncio.run(actions.run_again(run))
+    assert [each.pin.lane for each in record.runs.recent(9)] == ["feat", "feat"]
+
+
+def test_a_waiver_goes_to_the_lane_in_view_and_a_refusal_comes_back(council, record, actions):
+    council.seat("a", {"findings": [BLOCKER]})
+    council.policy()
+    own, named = council.gate(), council.gate("--lane", "named")
+    id, run = own.concern["id"], record.runs.find(own.json["run"])
+    with pytest.raises(CouncilError, match="is also in feat"):
+        asyncio.run(actions.amend("waive", record.runs.find(named.json["run"]), id, "Meant."))
+    with pytest.raises(CouncilError, match=r"^An appeal goes to the adjudicator, and the policy names none"):
+        asyncio.run(actions.amend("appeal", run, id, "Meant."))
+    asyncio.run(actions.amend("waive", run, id, "Meant."))
+    assert council.status().concern["waiver"]["reason"] == "Meant."
