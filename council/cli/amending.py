@@ -10,7 +10,7 @@ import click
 from council.cli import options
 from council.cli.reporting import Reporter, progress
 from council.core.verdict import Verdict
-from council.gate.amend import reopen
+from council.gate.amend import appeal, reopen
 from council.gate.job import Job
 from council.gate.session import Show
 
@@ -29,7 +29,7 @@ def amending_command(amend: Amendment, *, help: str, reason_help: str) -> click.
 
         def work() -> Verdict:
             with ExitStack() as stack, progress() as show:
-                job, verdict = reopen(options.cwd(), id, stack)
+                job, verdict = reopen(options.cwd(), id, stack, to_appeal=amend is appeal)
                 by = job.repo.user() if job.repo else getpass.getuser()
                 return amend(job, verdict, id, by, reason.strip(), show)
 

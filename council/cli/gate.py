@@ -6,7 +6,7 @@ import click
 
 from council.cli import options
 from council.cli.reporting import Reporter, progress
-from council.cli.terminal import out, say
+from council.cli.terminal import say
 from council.core.errors import CouncilError
 from council.core.events import Event
 from council.core.verdict import Verdict
@@ -82,7 +82,7 @@ def command(
         if dry_run:
             from council.cli.dry_run import preview
 
-            out(preview(job, format, fresh=fresh))
+            report.emit(lambda format, width: preview(job, format, fresh=fresh))
             return 0
         if not post:
             return report.of(lambda: run(job))

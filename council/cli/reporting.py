@@ -40,17 +40,18 @@ class Reporter:
             check_writable(output)
 
     def __call__(self, verdict: Verdict) -> int:
-        # In a pipe each paragraph stays on one line, where grep can find it.
-        width = (
-            min(shutil.get_terminal_size().columns, _WIDEST)
-            if sys.stdout and sys.stdout.isatty()
-            else sys.maxsize
-        )
-        out(render(verdict, self._format or "text", width))
+        self.emit(lambda format, width: render(verdict, format, width))
+        return verdict.exit_code
+
+    def emit(self, write: Callable[[str, int], str]) -> None:
+        """`write` makes the report from a format and a width."""
+        # In a pipe or a file each paragraph stays on one line, where grep can find it.
+        on_screen = sys.stdout and sys.stdout.isatty()
+        width = min(shutil.get_terminal_size().columns, _WIDEST) if on_screen else sys.maxsize
+        out(write(self._format or "text", width))
         if self._output:
             format = self._format or ("json" if self._output.suffix.lower() == ".json" else "text")
-            write_file(self._output, click.unstyle(render(verdict, format)))
-        return verdict.exit_code
+            write_file(self._output, click.unstyle(write(format, sys.maxsize)))
 
     def of(self, work: Callable[[], Verdict]) -> int:
         """Report the work's verdict, also when it was interrupted."""

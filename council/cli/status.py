@@ -3,7 +3,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-from msgspec import structs
 
 from council.cli import options
 from council.cli.reporting import Reporter, progress
@@ -34,14 +33,14 @@ def command(
         job = open_job(request, stack)
         if from_file:
             return report(status_from_file(job, from_file))
-        return report(status(_after_runs(job) if wait else job))
+        return report(status(_after_runs(job, stack) if wait else job))
 
 
-def _after_runs(job: Job) -> Job:
+def _after_runs(job: Job, stack: ExitStack) -> Job:
     from council.gate.lifecycle import follow, runs_on
 
     while live := runs_on(job):
         with progress() as show:
             follow(job.record, live[0], show)
-        job = structs.replace(job, subject=job.resolve_again())  # it may have moved during the wait
+        job = open_job(job.request, stack, job.subject.diff.raw)  # the diff or the policy may have moved
     return job

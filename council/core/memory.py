@@ -17,7 +17,7 @@ class Answer(Struct, frozen=True, kw_only=True, omit_defaults=True):
     seat: str
     diff_sha: str
     key: str  # the seat's settings and its prompt: the same key may reuse this answer
-    reviewed: bool  # False: the attempt failed, and only its findings count
+    reviewed: bool  # False: the attempt failed, and only its findings and its `open`s count
     findings: tuple[Finding, ...] = ()
     earlier: tuple[Earlier, ...] = ()
     summary: str = ""
@@ -56,6 +56,7 @@ class Standing(Struct, frozen=True, kw_only=True):
     diff_sha: str
     policy_sha: str
     official: bool
+    narrow: bool = False
     concerns: tuple[Concern, ...] = ()
 
 

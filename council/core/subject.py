@@ -40,6 +40,7 @@ class Pin(Struct, frozen=True, kw_only=True):
     head: str | None = None
     base: str | None = None  # the merge base
     lane: str | None = None
+    narrow: bool = False  # the user chose where it starts, so it may be only a part of its lane's work
 
 
 class Subject(Struct, frozen=True, kw_only=True):

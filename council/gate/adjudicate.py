@@ -46,7 +46,8 @@ async def adjudicate(
 async def _hear(
     session: Session, seat: Seat, judge: Seat, concerns: Sequence[Concern], waived: Sequence[Concern]
 ) -> tuple[list[Concern], Receipt]:
-    plan = Plan(session.job, seat, "adjudicate")
+    longest = max((size(briefs([concern], waived)) + 2 for concern in concerns), default=0)
+    plan = Plan(session.job, seat, "adjudicate", longest)
     dockets = list(_dockets(plan, concerns, waived))
     turn = Turn(session, plan, len(dockets))
     decided: list[Concern] = []

@@ -8,6 +8,7 @@ from msgspec import structs
 
 from council.core.digest import short
 from council.core.errors import CouncilError
+from council.core.request import command_line
 from council.core.verdict import Appeal, Concern, Receipt, Verdict, Waiver
 from council.gate import lifecycle
 from council.gate.adjudicate import adjudicate
@@ -20,32 +21,42 @@ from council.gate.status import confirm
 from council.git.repo import Repo
 from council.review.answers import concern_id
 from council.review.assess import track
+from council.review.decide import NO_POLICY
+from council.store.record import Record
 
 
-def reopen(cwd: Path, id: str, stack: ExitStack) -> tuple[Job, Verdict]:
-    """The latest verdict that holds a concern, and its subject and policy as they are now."""
+def reopen(cwd: Path, id: str, stack: ExitStack, *, to_appeal: bool = False) -> tuple[Job, Verdict]:
+    """The verdict to amend, and its subject and policy as they are now.
+
+    It is the repository's own policy's where that has judged the diff, so that a trial run with
+    other seats cannot decide what the amendment exits with.
+    """
     repo = Repo.find(cwd)
     with closing(open_record(repo)) as record:
-        verdict = record.runs.verdict_with(concern_id(id), repo.current_branch() if repo else None)
-        if verdict is None:
+        latest = record.runs.verdict_with(concern_id(id), repo.current_branch() if repo else None)
+        if latest is None:
             raise CouncilError(
                 f"No verdict holds a concern {id}.", "See the last one's concerns with: council show"
             )
-        request = record.runs.find(verdict.run).request
-        patch = record.runs.diff(verdict.diff_sha) if request.diff else None
+        official = None if latest.official else record.runs.official_verdict(latest.pin)
+        if official and NO_POLICY not in official.gaps:
+            job = _job_of(official, record, cwd, stack)
+            if job.policy.adjudicator or not to_appeal:
+                return job, official
+        return _job_of(latest, record, cwd, stack), latest
+
+
+def _job_of(verdict: Verdict, record: Record, cwd: Path, stack: ExitStack) -> Job:
+    request = record.runs.find(verdict.run).request
     if not Path(request.cwd).is_dir():
         request = structs.replace(request, cwd=str(cwd))
-    job = open_job(request, stack, patch)
-    if job.pin.lane != verdict.lane:
+    on_branch = verdict.kind in ("branch", "worktree") and not request.lane
+    if on_branch and (repo := Repo.find(Path(request.cwd))) and repo.current_branch() != verdict.lane:
         raise CouncilError(
-            f"{concern_id(id)} is in the lane {verdict.lane}, and its checkout is now on another branch.",
-            "Switch back to that branch; or, if it was renamed, run `council gate` first.",
+            f"The concern is on {verdict.lane or 'a detached HEAD'}, and that is no longer checked out.",
+            "Switch back to it; or, if the branch was renamed, run `council gate` first.",
         )
-    latest = job.record.runs.verdict_for(job.pin, job.policy.sha)
-    holds_it = (
-        latest and latest.lane == verdict.lane and any(each.id == concern_id(id) for each in latest.concerns)
-    )
-    return job, latest if latest and holds_it else verdict
+    return open_job(request, stack, record.runs.diff(verdict.diff_sha) if request.diff else None)
 
 
 def waive(job: Job, verdict: Verdict, id: str, by: str, reason: str, show: Show) -> Verdict:
@@ -69,7 +80,7 @@ def appeal(job: Job, verdict: Verdict, id: str, by: str, reason: str, show: Show
     if concern.basis == "policy":
         raise CouncilError(f"{concern.id} is no matter of opinion: the policy file would not load.", instead)
     if concern.appeal and concern.appeal.diff_sha == verdict.diff_sha:
-        raise CouncilError(f"{concern.id} has already been appealed in this round.", instead)
+        raise CouncilError(f"{concern.id} has already been appealed on this diff.", instead)
     with lifecycle.running(job, lifecycle.start(job, "appeal", verdict), show) as session:
         pleaded = structs.replace(
             concern, appeal=Appeal(by, now(), session.masks.text(reason), verdict.diff_sha)
@@ -87,7 +98,7 @@ def appeal(job: Job, verdict: Verdict, id: str, by: str, reason: str, show: Show
 def _open_concern(job: Job, verdict: Verdict, id: str, verb: str) -> Concern:
     id = concern_id(id)
     concern = next((each for each in verdict.concerns if each.id == id), None)
-    if concern and not _moved(job, verdict):
+    if not _moved(job, verdict):
         concern = remember(job.record, job.subject, verdict.policy_sha, verdict.round).known.get(id, concern)
     if concern is None:
         raise CouncilError(f"The verdict on {short(verdict.diff_sha)} holds no concern {id}.")
@@ -113,9 +124,13 @@ def _amend(
     with record.db.transaction():
         memory = remember(record, structs.replace(job.subject, pin=run.pin), run.policy_sha, run.round)
         record.lanes.save_standing(standing_of(run, track(changed, memory), official=verdict.official))
-        current = {id: each for id, each in memory.known.items() if id in memory.seen_here}
-        current |= {each.id: each for each in changed}
-        concerns = track((current.get(each.id, each) for each in verdict.concerns), memory)
+        current = {each.id: each for each in verdict.concerns}
+        current |= {id: each for id, each in memory.known.items() if id in current and id in memory.seen_here}
+        concerns = track((current | {each.id: each for each in changed}).values(), memory)
+        if not verdict.official:
+            session.note(
+                f"This verdict is under the policy of: {command_line(['gate', *job.request.flags()])}"
+            )
         earlier = [each for each in verdict.seats if not (judges and each.role == "adjudicate")]
         draft = structs.replace(
             verdict,

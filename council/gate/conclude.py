@@ -12,7 +12,7 @@ from council.core.seat import Seat
 from council.core.subject import Pin
 from council.core.verdict import Concern, Receipt, Verdict
 from council.gate.job import Job
-from council.gate.policy_edit import edited_policy_files
+from council.gate.policy_edit import edit_note
 from council.review.decide import decide
 from council.review.steps import next_steps
 
@@ -90,7 +90,7 @@ def conclude(
     draft: Verdict,
     concerns: Sequence[Concern],
     gaps: Sequence[str],
-    job: Job | None,
+    job: Job,
     moved: Moved | None = None,
 ) -> Verdict:
     word, reasons = decide(concerns, gaps)
@@ -105,20 +105,16 @@ def conclude(
     return with_steps(verdict, job)
 
 
-def with_steps(verdict: Verdict, job: Job | None) -> Verdict:
-    flags, policy = (job.request.flags(), job.policy) if job else ([], None)
-    return structs.replace(verdict, next_steps=tuple(next_steps(verdict, flags, policy)))
+def with_steps(verdict: Verdict, job: Job) -> Verdict:
+    return structs.replace(verdict, next_steps=tuple(next_steps(verdict, job.request.flags(), job.policy)))
 
 
 def _notes(job: Job, reviewers: Sequence[Receipt]) -> Iterator[str]:
     policy = job.policy
     if not job.files:
         yield "Every changed file is excluded or binary, so no seat was asked."
-    if edited := edited_policy_files(job):
-        if policy.origin in ("checkout", "option"):
-            yield f"The change edits {', '.join(edited)}. The policy in force is the one you chose: {policy.source}."
-        else:
-            yield f"The change edits {', '.join(edited)}. That edit was not used: it takes effect once merged."
+    if note := edit_note(job):
+        yield note
     if job.subject.tree is None and any(seat.scope == "unbounded" for seat in policy.models):
         yield "There is no tree to read, so every seat ran bounded."
     for head in dict.fromkeys(each.head for each in reviewers if each.head and each.head != job.pin.head):

@@ -48,20 +48,22 @@ class Job(Struct, frozen=True, kw_only=True):
 
 
 def open_job(request: Request, stack: ExitStack, patch: bytes | None = None) -> Job:
-    """`patch` stands in for the bytes of `--diff`. `stack` owns the scratch space and the connections."""
+    """`patch` stands in for a `--diff` that cannot be read again. `stack` owns what the job opens."""
     cwd = Path(request.cwd)
     scratch = open_scratch(stack)
     repo = Repo.find(cwd)
     pull = find_pull(request, repo, stack)
     project = project_of(repo, pull)
     source = find_source(cwd / request.config if request.config else None, project)
-    excluded = exclusion(source.file.settings.exclude if source else ())
-    if request.diff and patch is None and (request.diff == "-" or not (cwd / request.diff).is_file()):
-        patch = read_patch(request)  # a pipe can be read only once
+    excluded = exclusion(source.file.settings.exclude if source and not request.doc else ())
+    if request.diff:  # a pipe can be read only once, and a file may change
+        is_file = request.diff != "-" and (cwd / request.diff).is_file()
+        patch = None if is_file else patch or read_patch(request)
 
     def resolve() -> Subject:
         subject = pull.subject(excluded) if pull else _local_subject(request, repo, stack, excluded, patch)
-        pin = structs.replace(subject.pin, lane=request.lane or subject.pin.lane)
+        narrow = bool(request.base or request.range or request.staged or request.diff)
+        pin = structs.replace(subject.pin, lane=request.lane or subject.pin.lane, narrow=narrow)
         inherits = pin.lane or not request.range  # a detached HEAD has no lane, but still has a past
         return structs.replace(subject, pin=pin, commits=subject.commits if inherits else ())
 

@@ -7,18 +7,11 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from msgspec import structs
-
 from council.core import events
 from council.core.memory import Purpose, Run
-from council.core.subject import Subject
 from council.core.verdict import Verdict
 from council.gate.job import SCRATCH_PREFIX, Job
-from council.gate.memory import remember, standing_of
 from council.gate.session import Session, Show
-from council.review.anchor import Code
-from council.review.assess import assess
-from council.review.states import Round
 from council.store.record import Record
 from council.store.runs import Leftover
 
@@ -41,7 +34,7 @@ def start(job: Job, purpose: Purpose, amending: Verdict | None = None) -> Run:
 
 @contextlib.contextmanager
 def running(job: Job, run: Run, show: Show, *, fresh: bool = False) -> Iterator[Session]:
-    """A run that fails is left unended, so that the next one clears up after it and keeps its findings."""
+    """A run that fails is left unended, so that the next one clears up after it."""
     session = Session(job, run, show, fresh=fresh)
     session.emit(events.RunStarted(run=run.id, pin=run.pin, round=run.round))
     yield session
@@ -86,22 +79,8 @@ def clear_abandoned(job: Job) -> None:
         for leftover in runs.leftovers(run.id) if run.host == platform.node() else ():
             _remove(leftover)
         with job.record.db.transaction():
-            if (current := runs.get(run.id)) and current.ended is None:
-                if run.purpose == "gate" and not runs.verdict(run.id):
-                    _keep_findings(job, run)
-                runs.end(run.id)
+            runs.end(run.id)
             runs.forget_leftovers(run.id)
-
-
-def _keep_findings(job: Job, run: Run) -> None:
-    """Killing a gate and pushing again must not shake off what its seats had already found."""
-    record, sha = job.record, run.pin.diff_sha
-    subject = Subject(pin=run.pin, diff=job.subject.diff)
-    memory = remember(record, subject, run.policy_sha, run.round)
-    round = Round(diff_sha=sha, policy=job.policy)
-    concerns = assess(memory, record.lanes.answers(sha), round, Code((), None), record.lanes.mint)
-    opened = [c for c in concerns if c.is_open and not (c.id in memory.known and memory.known[c.id].is_open)]
-    record.lanes.save_standing(structs.replace(standing_of(run, opened, official=False), policy_sha=""))
 
 
 def _remove(leftover: Leftover) -> None:

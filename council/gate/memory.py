@@ -1,21 +1,26 @@
 """A job's view of the record: recalling its lane, and handing the lane to another machine."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import structs
 
 from council.core.digest import digest
+from council.core.findings import reaches
 from council.core.memory import LaneState, Run, Standing
 from council.core.subject import Subject
 from council.core.verdict import Concern
 from council.gate.job import Job
+from council.review.anchor import Code
+from council.review.assess import assess
+from council.review.gather import Mint
 from council.review.recall import Memory, recall
+from council.review.states import Round
 from council.store.record import Record
 
 
 def remember(record: Record, subject: Subject, policy_sha: str, round: int) -> Memory:
-    return recall(record.lanes.history(subject), subject.pin.diff_sha, policy_sha, round)
+    return recall(record.lanes.history(subject), subject.pin, policy_sha, round)
 
 
 def standing_of(run: Run, concerns: Sequence[Concern], *, official: bool) -> Standing:
@@ -26,8 +31,37 @@ def standing_of(run: Run, concerns: Sequence[Concern], *, official: bool) -> Sta
         diff_sha=run.pin.diff_sha,
         policy_sha=run.policy_sha,
         official=official,
+        narrow=run.pin.narrow,
         concerns=tuple(concerns),
     )
+
+
+def strays(job: Job, mint: Mint) -> Iterator[Standing]:
+    """What the lane's runs on other diffs have found and not yet judged: they are slow, or were killed.
+
+    Pushing again must not shake that off.
+    """
+    record, policy = job.record, job.policy
+    unjudged = {run.pin.diff_sha: run for run in record.lanes.unjudged(job.subject)}
+    for sha, run in unjudged.items():
+        memory = remember(record, structs.replace(job.subject, pin=run.pin), policy.sha, run.round)
+        answers = [
+            structs.replace(answer, findings=weighty)
+            for answer in record.lanes.answers(sha)
+            if (weighty := tuple(f for f in answer.findings if reaches(f.severity, policy.block_on)))
+        ]
+        concerns = assess(memory, answers, Round(diff_sha=sha, policy=policy), Code((), None), mint)
+        known = {id: each.findings for id, each in memory.known.items()}
+        if grown := [each for each in concerns if each.is_open and each.findings != known.get(each.id)]:
+            yield standing_of(run, grown, official=False)
+
+
+def catch_up(job: Job, round: int) -> Memory:
+    """The lane's memory, with its strays taken in."""
+    with job.record.db.transaction():
+        for standing in strays(job, job.record.lanes.mint):
+            job.record.lanes.save_standing(standing)
+        return remember(job.record, job.subject, job.policy.sha, round)
 
 
 def export_lane(job: Job, run_id: str) -> LaneState:

@@ -99,7 +99,7 @@ class Panel:
 
             def keep(attempt: Attempt) -> None:
                 answer = self._from_attempt(plan, part, attempt, {concern.id for concern in concerns})
-                if answer.reviewed or answer.findings:
+                if answer.reviewed or answer.findings or answer.earlier:
                     self._save(answer)
                 answers[part] = answer
 

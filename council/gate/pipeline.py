@@ -12,7 +12,7 @@ from council.gate import lifecycle
 from council.gate.adjudicate import Hearing, adjudicate
 from council.gate.conclude import Moved, conclude, describe
 from council.gate.job import Job
-from council.gate.memory import remember, standing_of
+from council.gate.memory import catch_up, standing_of
 from council.gate.panel import Panel, plan_panel
 from council.gate.plan import Plan
 from council.gate.policy_edit import policy_answers
@@ -58,11 +58,11 @@ def _gate(session: Session, plans: dict[str, Plan], reviews: Sequence[ReviewFile
     job, run = session.job, session.run
     record, policy = job.record, job.policy
 
-    asked = to_ask(remember(record, job.subject, policy.sha, run.round), job.pin.diff_sha, policy)
+    asked = to_ask(catch_up(job, run.round), job.pin.diff_sha, policy)
     if not job.files:
         sittings = []
     elif reviews is not None:
-        sittings = sit_from_files(session, plans, reviews)
+        sittings = sit_from_files(session, plans, reviews, asked)
     else:
         sittings = session.drive(lambda: Panel(session, plans, asked).sit(policy.panel))
     round = Round(
@@ -72,7 +72,7 @@ def _gate(session: Session, plans: dict[str, Plan], reviews: Sequence[ReviewFile
 
     def take_stock(round: Round, ruled: Sequence[Concern] = ()) -> list[Concern]:
         """Reads the record anew each time: another run or a waiver may have spoken meanwhile."""
-        memory = remember(record, job.subject, policy.sha, run.round)
+        memory = catch_up(job, run.round)
         answers = [*record.lanes.answers(job.pin.diff_sha), *own]
         concerns = apply_rulings(assess(memory, answers, round, session.code, record.lanes.mint), ruled)
         concerns = [

@@ -30,13 +30,14 @@ class Prompt(NamedTuple):
 
 
 class Plan:
-    def __init__(self, job: Job, seat: Seat, role: Role) -> None:
+    def __init__(self, job: Job, seat: Seat, role: Role, longest_brief: int = 0) -> None:
+        """With `longest_brief`, the diff gives up as much as half its room so that the brief fits whole."""
         self.job, self.seat, self.role = job, seat, role
         reads_tree = (seat.scope == "unbounded" or seat.is_tool) and job.subject.tree is not None
         self.tree = job.subject.tree if reads_tree else None
         self.scope: Scope = "unbounded" if reads_tree and not seat.is_tool else "bounded"
         self._limit = _prompt_limit(seat)
-        self.parts = [Part("", ())] if seat.is_tool else self._split()
+        self.parts = [Part("", ())] if seat.is_tool else self._split(longest_brief)
 
     def key(self, part: int) -> str:
         """Equal keys mean the same seat was asked the same question."""
@@ -70,7 +71,7 @@ class Plan:
     def _template(self) -> str:
         return "document" if self.role == "review" and self.job.pin.kind == "doc" else self.role
 
-    def _split(self) -> list[Part]:
+    def _split(self, longest_brief: int) -> list[Part]:
         job, seat = self.job, self.seat
         room = int(self._limit * (1 - _CONCERN_SHARE)) - self._overhead(job.policy.max_parts + 1)
         if room < _LEAST_ROOM:
@@ -78,8 +79,9 @@ class Plan:
                 f"{seat.name} takes prompts of {self._limit:,} bytes, which leaves no room for the diff.",
                 f"Raise its max_prompt_bytes by at least {(_LEAST_ROOM - room) * 2:,}, or shorten `instructions`.",
             )
-        parts = split(job.files, room)
-        if len(parts) > job.policy.max_parts:
+        wanted = longest_brief - int(self._limit * _CONCERN_SHARE)
+        parts = split(job.files, room - min(max(wanted, 0), room // 2))
+        if len(parts) > job.policy.max_parts and not longest_brief:
             raise _too_many_parts(job, seat, len(parts))
         return parts
 

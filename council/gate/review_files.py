@@ -14,10 +14,10 @@ from council.core.errors import CouncilError
 from council.core.memory import Answer
 from council.core.outcome import Failed, Outcome, Reviewed, Sitting
 from council.core.seat import Seat
-from council.core.verdict import Receipt
+from council.core.verdict import Concern, Receipt
 from council.gate import lifecycle
 from council.gate.job import Job
-from council.gate.memory import remember
+from council.gate.memory import catch_up
 from council.gate.panel import Panel, plan_panel
 from council.gate.plan import Plan
 from council.gate.session import INTERRUPTED, Session, Show
@@ -48,7 +48,7 @@ def make_review(job: Job, name: str, show: Show, *, fresh: bool = False) -> Revi
     plans = plan_panel(job, [seat])
     lifecycle.clear_abandoned(job)
     with lifecycle.running(job, lifecycle.start(job, "review"), show, fresh=fresh) as session:
-        memory = remember(job.record, job.subject, job.policy.sha, session.run.round)
+        memory = catch_up(job, session.run.round)
         panel = Panel(session, plans, to_ask(memory, job.pin.diff_sha, job.policy))
         [sitting] = session.drive(lambda: panel.sit([seat])) if job.files else [Sitting(seat, ())]
     if session.stopped == INTERRUPTED:
@@ -77,7 +77,9 @@ def read_reviews(job: Job, folder: Path) -> list[ReviewFile]:
     return [_read(job, file) for file in files if file.suffix == ".json" or _is_json(file)]
 
 
-def sit_from_files(session: Session, plans: dict[str, Plan], reviews: Sequence[ReviewFile]) -> list[Sitting]:
+def sit_from_files(
+    session: Session, plans: dict[str, Plan], reviews: Sequence[ReviewFile], asked: Sequence[Concern]
+) -> list[Sitting]:
     for review in reviews:
         for answer in review.answers:
             session.job.record.lanes.save_answer(session.run.id, answer)
@@ -93,6 +95,16 @@ def sit_from_files(session: Session, plans: dict[str, Plan], reviews: Sequence[R
             session.emit(events.SeatEnded(seat=outcome.receipt.name, role="review", receipt=outcome.receipt))
             if outcome.receipt.cost_usd is not None:
                 session.spent = (session.spent or 0.0) + outcome.receipt.cost_usd
+        if (
+            asked
+            and sitting.review
+            and not seat.is_tool
+            and not any(a.earlier for a in sitting.review.answers)
+        ):
+            session.note(
+                f"{seat.name}'s review answers for no earlier concern. `council review` knows of them only from"
+                " this record (see COUNCIL_HOME), or with --pr or --event from the summary comment."
+            )
         sittings.append(sitting)
     return sittings
 

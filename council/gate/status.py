@@ -12,7 +12,7 @@ from council.core.findings import reaches
 from council.core.verdict import Verdict
 from council.gate.conclude import Moved, blank, conclude, with_steps
 from council.gate.job import Job
-from council.gate.memory import remember
+from council.gate.memory import remember, strays
 from council.review.decide import decide
 from council.review.gather import unsorted
 from council.review.recall import is_raised
@@ -50,28 +50,29 @@ def status_from_file(job: Job, file: Path) -> Verdict:
 
 def confirm(job: Job, verdict: Verdict) -> Verdict:
     """A PASS holds only while the record knows of nothing that it did not weigh."""
-    if verdict.verdict != "PASS":
-        return verdict
-    record, sha = job.record, job.pin.diff_sha
+    record, sha, level = job.record, job.pin.diff_sha, job.policy.block_on
     known = remember(record, job.subject, job.policy.sha, verdict.round).known
-    if open_concerns := [concern for concern in known.values() if concern.is_open]:
-        if all(is_raised(concern, sha) for concern in open_concerns):
-            concerns = [
-                *open_concerns,
-                *(each for each in verdict.concerns if not known.get(each.id, each).is_open),
-            ]
-            note = "This diff had passed. Since then, another run has raised a concern on it."
-            return conclude(structs.replace(verdict, notes=(note, *verdict.notes)), concerns, (), job)
-        ids = ", ".join(sorted(concern.id for concern in open_concerns))
-        return _stale(
-            job, f"This diff had passed, but its lane has open concerns that it has not answered: {ids}."
+    if verdict.verdict != "PASS":
+        waived = [c.id for c in verdict.concerns if c.is_open and known.get(c.id, c).waiver]
+        return (
+            _stale(job, f"{', '.join(waived)} has been waived since the last verdict.") if waived else verdict
         )
+    weighty = [concern for concern in known.values() if reaches(concern.severity, level)]
+    if pending := [c for c in weighty if c.is_open or (c.basis == "severity" and is_raised(c, sha))]:
+        if all(concern.is_open and is_raised(concern, sha) for concern in pending):
+            rest = [each for each in verdict.concerns if each.id not in {concern.id for concern in pending}]
+            note = "This diff had passed. Since then, another run has raised a concern on it."
+            return conclude(
+                structs.replace(verdict, notes=(note, *verdict.notes)), [*pending, *rest], (), job
+            )
+        ids = ", ".join(sorted(concern.id for concern in pending))
+        return _stale(job, f"This diff had passed, but there are concerns that it has not answered: {ids}.")
     # A tool's findings under other settings are set aside when it runs, so they never reach a concern.
     tools = {seat.name for seat in job.policy.panel if seat.is_tool}
-    unweighed = [each for each in unsorted(record.lanes.answers(sha), known) if each.seat not in tools]
-    if any(reaches(finding.severity, job.policy.block_on) for finding in unweighed):
+    unweighed = [f for f in unsorted(record.lanes.answers(sha), known) if not (f.rule and f.seat in tools)]
+    if any(reaches(finding.severity, level) for finding in unweighed) or any(strays(job, mint=str)):
         return _stale(
-            job, "This diff had passed. Since then, a run that has not finished has found a defect in it."
+            job, "This diff had passed. Since then, a run that has not finished has found a defect."
         )
     return verdict
 

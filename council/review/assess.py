@@ -21,7 +21,8 @@ def to_ask(memory: Memory, diff_sha: str, policy: Policy) -> list[Concern]:
     return [
         concern
         for concern in memory.known.values()
-        if concern.is_open and concern.opened_diff_sha != diff_sha and not is_for_tools(concern, policy)
+        if concern.is_open and concern.opened_diff_sha != diff_sha
+        if reaches(concern.severity, policy.block_on) and not is_for_tools(concern, policy)
     ]
 
 

@@ -32,6 +32,8 @@ def _brief(concern: Concern, waived: Sequence[Concern]) -> str:
 
 
 def _lines(concern: Concern, waived: Sequence[Concern]) -> Iterator[str]:
+    if concern.appeal:
+        yield f"The author's appeal: {concern.appeal.reason}"
     for finding in random.sample(concern.findings, len(concern.findings)):
         yield f"Finding ({finding.severity}) at {_place(finding)}: {finding.title}"
         if finding.detail:
@@ -47,8 +49,6 @@ def _lines(concern: Concern, waived: Sequence[Concern]) -> Iterator[str]:
     for other in waived:
         if other.waiver and other.path == concern.path:
             yield f"A person waived another concern in this file ({other.title}): {other.waiver.reason}"
-    if concern.appeal:
-        yield f"The author's appeal: {concern.appeal.reason}"
 
 
 def _place(finding: Finding) -> str:

@@ -6,6 +6,8 @@ from council.core.outcome import Sitting
 from council.core.verdict import Concern, Receipt, Word
 from council.review.states import Round
 
+NO_POLICY = "No policy names a seat, so only the pattern checks ran."
+
 
 def decide(concerns: Sequence[Concern], gaps: Sequence[str]) -> tuple[Word, tuple[str, ...]]:
     """`gaps` says why the review is not whole. The verdict comes with its reasons."""
@@ -24,7 +26,7 @@ def decide(concerns: Sequence[Concern], gaps: Sequence[str]) -> tuple[Word, tupl
 def review_gaps(round: Round) -> list[str]:
     """Every way in which the seats' work falls short of the policy."""
     policy = round.policy
-    gaps = [] if policy.configured else ["No policy names a seat, so only the pattern checks ran."]
+    gaps = [] if policy.configured else [NO_POLICY]
     if round.nothing_to_review:
         return gaps
     sittings = {each.seat.name: each for each in round.sittings}

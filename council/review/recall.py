@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from council.core.memory import Standing
+from council.core.subject import Pin
 from council.core.verdict import Concern
 
 
@@ -14,27 +15,45 @@ class Memory(Struct, frozen=True, kw_only=True):
     before: dict[str, Concern] = {}  # as they stood at the end of the last round
 
 
-def recall(history: Iterable[tuple[Standing, bool]], diff_sha: str, policy_sha: str, round: int) -> Memory:
+def recall(history: Iterable[tuple[Standing, bool]], pin: Pin, policy_sha: str, round: int) -> Memory:
     """`history` is oldest first: the lane's standings (True), and other lanes' on this diff (False)."""
     latest: dict[str, Concern] = {}
     here: dict[str, Concern] = {}
     before: dict[str, Concern] = {}
     for standing, own in history:
-        binding = standing.official or standing.policy_sha == policy_sha
         for concern in standing.concerns:
-            if not (own or concern.id in latest or is_raised(concern, diff_sha)):
+            if not (own or concern.id in latest or is_raised(concern, pin.diff_sha)):
                 continue
-            only_minor = concern.basis == "severity" and concern.id not in latest
-            if not (binding or concern.is_open or concern.waiver or only_minor):
-                continue  # it is closed only under that run's policy
+            if not _binds(standing, concern, latest.get(concern.id), pin, policy_sha):
+                continue
             latest[concern.id] = concern
-            if standing.diff_sha == diff_sha:
+            if standing.diff_sha == pin.diff_sha:
                 here[concern.id] = concern
             if own and standing.round < round:
                 before[concern.id] = concern
-    # What was raised on this diff stays on it, whatever became of it on later ones.
-    pinned = {id: each for id, each in here.items() if is_raised(each, diff_sha) and not latest[id].waiver}
+    # What stood against this diff stays on it, whatever became of it on later ones.
+    pinned = {
+        id: each
+        for id, each in here.items()
+        if (each.is_open or is_raised(each, pin.diff_sha)) and not latest[id].waiver
+    }
     return Memory(known=latest | pinned, seen_here=frozenset(here), before=before)
+
+
+def _binds(standing: Standing, now: Concern, last: Concern | None, pin: Pin, policy_sha: str) -> bool:
+    """Whether what another run made of a concern holds for this one."""
+    same_policy = standing.policy_sha == policy_sha
+    if now.waiver:
+        return True
+    if now.is_open:
+        # Putting the same findings to another adjudicator does not, in itself, undo a ruling.
+        settled = last and last.basis == "ruling" and not last.is_open and last.findings == now.findings
+        return same_policy or standing.official or not (settled and now.state == "disputed")
+    if now.basis == "severity":  # too slight for that policy, which says nothing about this one
+        return same_policy or not (last and last.is_open)
+    if standing.narrow and not pin.narrow and standing.diff_sha != pin.diff_sha:
+        return False  # the seats may not have been shown the code
+    return same_policy or standing.official
 
 
 def is_raised(concern: Concern, diff_sha: str) -> bool:

@@ -54,6 +54,8 @@ def judge(case: Case, round: Round) -> Judgement:
         return closed
     if any(finding.seat == COUNCIL_SEAT for finding in case.raised):
         return "blocking", "policy"
+    if round.nothing_to_review and round.policy.official:  # the policy has come to exclude its file
+        return "fixed", "answered"
     if not reaches(case.concern.severity, round.policy.block_on):
         return "advisory", "severity"
     if old and old.state == "blocking" and case.seen_here and old.basis in ("unanimous", "ruling"):

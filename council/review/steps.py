@@ -31,14 +31,14 @@ def remedy(receipt: Receipt) -> str | None:
     return advice and advice.format(seat=receipt.name)
 
 
-def next_steps(verdict: Verdict, flags: Sequence[str], policy: Policy | None) -> Iterator[Step]:
+def next_steps(verdict: Verdict, flags: Sequence[str], policy: Policy) -> Iterator[Step]:
     if verdict.verdict == "PASS":
         return
     again = command_line(["gate", *flags])
     if verdict.verdict == "STALE":
         yield Step("Review the diff as it is now", again)
         return
-    if policy and not policy.configured:
+    if not policy.configured:
         yield Step("Seat the models that this machine has", "council init")
         yield Step("Or name one", f"{again} --seat codex")
     for receipt in verdict.seats:
@@ -48,7 +48,7 @@ def next_steps(verdict: Verdict, flags: Sequence[str], policy: Policy | None) ->
         yield Step("Raise `max_cost_usd`, or go on under a new run's budget")
     if verdict.verdict == "FAIL":
         yield Step("Fix what blocks, then run", again)
-    elif not policy or policy.configured:
+    elif policy.configured:
         yield Step("Run again; only what is unfinished is asked for", again)
     yield from _contest(verdict, policy)
 
@@ -64,11 +64,11 @@ def _mend_seat(receipt: Receipt, verdict: Verdict, flags: Sequence[str]) -> Iter
         yield Step(f"See what {receipt.name} said", f"council show {verdict.run} --transcript {receipt.name}")
 
 
-def _contest(verdict: Verdict, policy: Policy | None) -> Iterator[Step]:
+def _contest(verdict: Verdict, policy: Policy) -> Iterator[Step]:
     concerns = [concern for concern in verdict.concerns if concern.is_open]
     for concern in concerns[:_MOST_CONCERNS]:
         appealed = concern.appeal and concern.appeal.diff_sha == verdict.diff_sha
-        if policy and policy.adjudicator and not appealed and concern.basis != "policy":
+        if policy.adjudicator and not appealed and concern.basis != "policy":
             yield Step(
                 f"If {concern.id} is wrong", f'council appeal {concern.id} --reason "why it is no defect"'
             )

@@ -1,5 +1,6 @@
 """The one verifier: whether an attempt is a review, for every kind of seat."""
 
+import itertools
 import re
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -50,12 +51,14 @@ def verify(reply: Reply, marks: Collection[str], role: Role, min_bytes: int) -> 
     findings = _union([*(each.findings for each in whole), _salvage(found, marks)])
     prose = "" if whole else reply.text
     death = _delivery(reply, prose) or _content(reply, found, whole, marks) or _size(reply, min_bytes)
-    if death:
-        return Checked(death=death, findings=findings)
+    earlier = tuple(each for answer in whole for each in answer.earlier)
+    if death:  # it can close nothing, but what it holds against the change stands
+        still_open = tuple(each for each in earlier if each.state == "open")
+        return Checked(death=death, findings=findings, earlier=still_open)
     return Checked(
         death=None,
         findings=findings,
-        earlier=tuple(each for answer in whole for each in answer.earlier),
+        earlier=earlier,
         rulings=tuple(each for answer in whole for each in answer.rulings),
         summary=whole[-1].summary,
     )
@@ -152,10 +155,13 @@ def _read(value: dict[str, Any], marks: Collection[str], role: Role) -> Checked:
 
 
 def _salvage(found: list[Found], marks: Collection[str]) -> tuple[Finding, ...]:
-    """The whole findings of an answer that broke off, so that a retry cannot erase them."""
-    if not found or not _is_marked(found[-1], marks):
-        return ()
-    return tuple(read_list(found[-1].pieces, "findings", read_finding)[0])
+    """The whole findings of the broken answers that no whole one follows, so that a retry cannot erase them."""
+    last_whole = max(
+        (n for n, each in enumerate(found) if each.value and _is_marked(each, marks)), default=-1
+    )
+    broken = itertools.dropwhile(lambda each: not _is_marked(each, marks), found[last_whole + 1 :])
+    pieces = [piece for each in broken for piece in each.pieces]
+    return tuple(dict.fromkeys(read_list(pieces, "findings", read_finding)[0]))
 
 
 def _union(answers: Sequence[tuple[Finding, ...]]) -> tuple[Finding, ...]:

@@ -4,13 +4,12 @@ import itertools
 import json
 
 from council.core.digest import digest
-from council.core.memory import Answer, Standing
+from council.core.memory import Answer, Run, Standing
 from council.core.subject import Subject
 from council.store.database import Database
 
-# A lane's own rows, and those on its unmerged commits from before its first run.
-_LINEAGE = """(lane = :lane or (commit_sha in (select value from json_each(:commits))
-    and {run} < coalesce((select min(seq) from runs where lane = :lane), 9e18)))"""
+# A lane's own rows, and those of any run on one of its unmerged commits.
+_LINEAGE = "(lane = :lane or commit_sha in (select value from json_each(:commits)))"
 
 
 class Lanes:
@@ -20,26 +19,32 @@ class Lanes:
     def round_of(self, subject: Subject) -> int:
         """The lane's latest round if that was on this diff, else the next."""
         latest = "select round, diff_sha from runs where {} order by round desc, seq desc limit 1"
-        for where in ("lane = :lane", _LINEAGE.format(run="seq")):  # the first is the usual case, and quicker
+        for where in ("lane = :lane", _LINEAGE):  # the first is the usual case, and quicker
             for round, diff_sha in self._db.rows(latest.format(where), _parameters(subject)):
                 return int(round + (diff_sha != subject.pin.diff_sha))
         return 1
 
     def history(self, subject: Subject) -> list[tuple[Standing, bool]]:
         """Oldest first: the lane's standings (True), and other lanes' on the same diff (False)."""
-        own = _LINEAGE.format(run="run_seq")
-        sql = f"select json, {own} from standings where {own} or diff_sha = :diff_sha order by seq"
+        sql = f"select json, {_LINEAGE} from standings where {_LINEAGE} or diff_sha = :diff_sha order by seq"
         rows = self._db.rows(sql, _parameters(subject))
         return [(self._db.decode(Standing, text), bool(is_own)) for text, is_own in rows]
+
+    def unjudged(self, subject: Subject) -> list[Run]:
+        """The lane's runs on other diffs that have asked seats and given no verdict."""
+        sql = f"""select json from runs where {_LINEAGE} and diff_sha != :diff_sha
+            and purpose in ('gate', 'review') and not exists (select 1 from verdicts where run = runs.id)
+            order by seq"""
+        return self._db.load(Run, sql, _parameters(subject))
 
     def save_standing(self, standing: Standing) -> None:
         if not standing.concerns:
             return
         with self._db.transaction():
-            [(seq, commit)] = self._db.rows("select seq, commit_sha from runs where id = ?", [standing.run])
+            commit = self._db.value("select commit_sha from runs where id = ?", [standing.run])
             self._db.insert(
                 "standings",
-                run_seq=seq,
+                run=standing.run,
                 lane=standing.lane,
                 commit_sha=commit,
                 diff_sha=standing.diff_sha,

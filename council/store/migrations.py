@@ -47,7 +47,7 @@ def m001_tables(db: Database) -> None:
         ["lane"],
         ["commit_sha"],
         ["diff_sha"],
-        run_seq=int,
+        run=str,
         lane=str,
         commit_sha=str,
         diff_sha=str,

@@ -78,7 +78,7 @@ class Runs:
     def end(self, run: str) -> None:
         """Its seats are gone by now. Its scratch folder lasts as long as its process, so stays listed."""
         with self._db.transaction():
-            self._db.execute("update runs set ended = ? where id = ?", [time.time(), run])
+            self._db.execute("update runs set ended = coalesce(ended, ?) where id = ?", [time.time(), run])
             self._db.execute("delete from leftovers where run = ? and json_extract(json, '$.pid')", [run])
             self._db.execute("delete from cancels where run = ?", [run])
 
@@ -186,6 +186,11 @@ class Runs:
         """The latest for this diff and policy; the lane's own if it has one."""
         where = "diff_sha = ? and policy_sha = ? order by lane is ? desc, seq desc"
         return self._verdict(where, pin.diff_sha, policy_sha, pin.lane)
+
+    def official_verdict(self, pin: Pin) -> Verdict | None:
+        """The lane's latest on this diff under a policy that the command line did not override."""
+        where = "diff_sha = ? and lane is ? and json_extract(json, '$.official') order by seq desc"
+        return self._verdict(where, pin.diff_sha, pin.lane)
 
     def verdict_with(self, concern: str, lane: str | None) -> Verdict | None:
         """The latest that holds the concern; the lane's own if it has one."""

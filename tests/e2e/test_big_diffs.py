@@ -48,6 +48,19 @@ def test_only_a_failed_part_is_asked_again_and_the_adjudicator_gets_only_its_par
 
 
 @pytest.mark.usefixtures("tokens")
+def test_the_diff_gives_way_so_that_the_adjudicator_sees_a_long_finding_whole(council):
+    detail = "And then. " * 500 + "The end."
+    council.seat(
+        "a", {"findings": [BLOCKER | {"detail": detail, "path": "huge.py", "line": 900, "quote": None}]}
+    )
+    judge = council.seat("judge", max_prompt_bytes=20_000)
+    council.policy(adjudicator="judge")
+    council.gate()
+    [prompt] = judge.prompts
+    assert (detail in prompt, "tok_file_899 " in prompt, len(prompt.encode()) <= 20_000) == (True, True, True)
+
+
+@pytest.mark.usefixtures("tokens")
 def test_too_many_parts_are_refused_at_once_with_an_exclude_line_that_works(council):
     seat = council.seat("a", max_prompt_bytes=20_000)
     file = council.policy(max_parts=2)

@@ -115,7 +115,7 @@ def test_a_document_has_its_own_prompt_and_lane(council, repo):
     repo.write({"design.md": "# Plan\nDrop the table, then copy it.\n"})
     finding = BLOCKER | {"path": "design.md", "line": 9, "quote": "Drop the table, then copy it."}
     seat = council.seat("a", {"findings": [finding]}, {"earlier": "fixed"}, scope="unbounded")
-    council.policy()
+    council.policy(exclude=["*.md"])
     first = council.gate("--doc", "design.md")
     assert (first.code, first.json["lane"], first.concern["line"]) == (1, "doc:design.md", 2)
     assert "red team" in seat.prompts[0]

@@ -54,6 +54,9 @@ def test_an_edit_to_the_policy_or_its_instructions_is_not_used(council, repo, st
         ({"council.toml": 'panel = ["rules"]\n'}, 0),
         ({"council.toml": 'pannel = ["rules"]\n'}, 1),
         ({"council.toml": 'panel = ["nobody"]\n'}, 1),
+        ({"council.toml": ""}, 1),
+        ({"council.toml": 'panel = ["codex"]\n[seats.codex]\nmax_prompt_bytes = 10\n'}, 1),
+        ({"council.toml": None}, 0),
         ({"REVIEW.md": None}, 1),
     ],
 )

@@ -145,16 +145,75 @@ def test_a_pass_without_a_lane_does_not_clear_a_lane_with_an_open_concern(counci
     assert council.status().code == 4
 
 
-def test_killing_the_gate_and_pushing_again_does_not_shake_off_a_finding(council, repo):
-    council.seat("a", {"findings": [BLOCKER]}, {})
+@pytest.mark.parametrize("killed", [True, False])
+def test_pushing_before_a_gate_has_ended_does_not_shake_off_a_finding(council, repo, killed):
+    a = council.seat("a", {"findings": [BLOCKER]}, {})
     council.seat("b", {"hold": True}, {})
     council.policy()
     gate = council.start("gate")
     wait_until(lambda: council.seats["b"].calls and "a: reviewed" in council("show").err, gate)
-    gate.kill()
-    gate.wait()
+    if killed:
+        gate.kill()
+        gate.wait()
     repo.commit({"notes.txt": "not a fix\n"})
-    assert council.gate().concern["state"] == "blocking"
+    concern = council.gate().concern
+    assert (concern["state"], concern["id"] in a.prompts[1]) == ("blocking", True)
+    repo.commit({"app.py": FIX})
+    answer(council, "fixed", "fixed")
+    assert [council.gate().code, council.status().code] == [0, 0]
+
+
+def test_a_late_finding_on_an_earlier_diff_takes_back_a_pass(council, repo):
+    slow = council.seat("a", {"hold": True, "findings": [BLOCKER]}, {})
+    council.policy()
+    review = council.start("review", "--seat", "a", "--output", council.root / "a.json")
+    wait_until(lambda: slow.calls, review)
+    repo.commit({"notes.txt": "not a fix\n"})
+    assert council.gate().code == 0
+    slow.release()
+    council.finish(review)
+    assert [council.status().code, council.gate().code] == [4, 1]
+
+
+def test_going_back_to_a_lanes_old_name_forgets_nothing(council, repo):
+    council.seat("a", {}, {"findings": [BLOCKER]}, {})
+    council.policy()
+    for name, code in (("feat", 0), ("wip", 1), ("feat", 1)):
+        repo.git("branch", "-m", name)
+        repo.commit({"notes.txt": f"{name} {code}\n"})
+        assert council.gate().code == code
+
+
+def test_a_look_at_part_of_the_branch_closes_nothing_for_the_whole(council, repo, failed):
+    repo.commit({"notes.txt": "not a fix\n"})
+    answer(council, "fixed", "fixed")
+    assert council.gate("--base", "HEAD~1").code == 0
+    answer(council, "open", "open")
+    assert council.gate().code == 1
+
+
+def test_another_policys_block_on_neither_clears_nor_fails_this_one(council, sandbox):
+    council.seat("a")
+    keen = council.seat("keen", {"findings": [BLOCKER | {"severity": "P2"}]}, {"findings": [BLOCKER]})
+    council.policy(panel=["a"])
+    council.gate()
+    for block_on, code, status in (("P2", 1, 0), ("P0", 0, 4)):
+        (sandbox / "other.toml").write_text(f'panel = ["keen"]\nblock_on = "{block_on}"\n')
+        assert (council.gate("--config", sandbox / "other.toml", "--fresh").code, council.status().code) == (
+            code,
+            status,
+        )
+    assert (council.gate().code, len(keen.calls)) == (1, 2)
+
+
+def test_a_waiver_after_a_trial_run_answers_for_the_repositorys_policy(council):
+    council.seat("a", {"findings": [BLOCKER]})
+    council.seat("b", {"exit": 1})
+    council.policy()
+    id = council.gate().concern["id"]
+    council.gate("--seat", "a")
+    assert council("waive", id, "--reason", "Accepted.").code == 3
+    assert [council.status("--seat", "a").code, council.gate("--seat", "a").code] == [4, 0]
 
 
 @pytest.mark.parametrize(("edited", "rulings"), [("notes.txt", 1), ("app.py", 2)])

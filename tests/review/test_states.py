@@ -6,6 +6,7 @@ from msgspec import structs
 from council.core.findings import Earlier, Ruling
 from council.core.memory import Standing
 from council.core.policy import Policy, seat_sha
+from council.core.subject import Pin
 from council.core.verdict import Appeal, SeatAnswer, Waiver
 from council.review.anchor import Code
 from council.review.assess import assess, to_ask
@@ -35,7 +36,9 @@ def lifted(base, on, **fields):
     return like(ruled(base, DISMISSAL, on, seat_sha(JUDGE)), **{"file_sha": CODE.file_sha("app.py")} | fields)
 
 
-def states(old, *, optional="", tools="", judge=JUDGE, earlier=(), seen_here=None, flags=None, **said):
+def states(
+    old, *, optional="", tools="", judge=JUDGE, earlier=(), seen_here=None, flags=None, official=True, **said
+):
     """Each seat's word is "dead", "silent", a state for the concern, or the fields of a finding."""
     panel, sittings, answers = [], [], list(earlier)
     for name, word in said.items():
@@ -49,7 +52,10 @@ def states(old, *, optional="", tools="", judge=JUDGE, earlier=(), seen_here=Non
         answers.append(answer(name, findings, earlier=() if name in tools else words, diff_sha="d2"))
         sittings.append(sitting(panel[-1], "dead" if word == "dead" else "reviewed", answers[-1:]))
     round = Round(
-        diff_sha="d2", policy=Policy(panel=tuple(panel), adjudicator=judge), sittings=sittings, **flags or {}
+        diff_sha="d2",
+        policy=Policy(panel=tuple(panel), adjudicator=judge, official=official),
+        sittings=sittings,
+        **flags or {},
     )
     seen = old and (old.opened_diff_sha == "d2" if seen_here is None else seen_here)
     memory = Memory(known={ID: old} if old else {}, seen_here=frozenset([ID] if seen else []))
@@ -109,7 +115,8 @@ OTHER_LINE = {"quote": "items[1:]"}
             "disputed/contested",
         ),
         (HERE, {"a": "fixed"}, "disputed/contested"),
-        (HERE, {"flags": {"nothing_to_review": True}}, "disputed/contested"),
+        (HERE, {"flags": {"nothing_to_review": True}}, "fixed/answered"),
+        (HERE, {"flags": {"nothing_to_review": True}, "official": False}, "disputed/contested"),
         (like(HERE, basis="unanimous"), {"c": "silent"}, "blocking/unanimous"),
         (like(HERE, basis="ruling"), {"c": "silent"}, "blocking/ruling"),
         (
@@ -182,7 +189,9 @@ def test_only_open_concerns_of_earlier_rounds_are_put_to_the_models():
     assert to_ask(Memory(known=known), "d2", Policy(panel=(seat("a"),))) == [CARRIED, TOOL]
 
 
+PIN = Pin(kind="branch", label="", diff_sha="d2")
 FIXED = like(CARRIED, state="fixed", basis="answered")
+LIFTED = lifted(HERE, "d2")
 MINOR = like(CARRIED, state="advisory")
 
 
@@ -200,6 +209,21 @@ MINOR = like(CARRIED, state="advisory")
         ([(HERE, "d2"), (FIXED, "d3")], HERE),
         ([(HERE, "d2"), (WAIVED, "d3")], WAIVED),
         ([(FIXED, "d2"), (CARRIED, "d3")], CARRIED),
+        ([(CARRIED, "d2"), (FIXED, "d3")], CARRIED),
+        ([(CARRIED, "d1"), (MINOR, "d1")], CARRIED),
+        ([(CARRIED, "d1"), (MINOR, "d1", "ours")], MINOR),
+        ([(FIXED, "d1"), (MINOR, "d1", "theirs")], MINOR),
+        ([(CARRIED, "d1"), (FIXED, "d3", None, True, True)], CARRIED),
+        ([(CARRIED, "d1"), (FIXED, "d2", None, True, True)], FIXED),
+        ([(LIFTED, "d2"), (like(HERE, state="disputed"), "d2", "theirs")], LIFTED),
+        ([(LIFTED, "d2"), (like(HERE, state="disputed"), "d2", "ours")], like(HERE, state="disputed")),
+        ([(LIFTED, "d2"), (like(HERE, state="disputed"), "d2")], like(HERE, state="disputed")),
+        (
+            [(LIFTED, "d2"), (like(CARRIED, state="disputed"), "d2", "theirs")],
+            like(CARRIED, state="disputed"),
+        ),
+        ([(FIXED, "d1"), (like(CARRIED, state="disputed"), "d2", "theirs")], like(CARRIED, state="disputed")),
+        ([(LIFTED, "d2"), (HERE, "d2", "theirs")], HERE),
         ([(HERE, "d2", None, False)], HERE),
         ([(CARRIED, "d2", None, False)], None),
         ([(CARRIED, "d1"), (FIXED, "d2", None, False)], FIXED),
@@ -217,16 +241,32 @@ MINOR = like(CARRIED, state="advisory")
     ],
 )
 def test_recall(history, expected):
-    def entry(item, diff_sha, overriding=None, own=True):
+    def entry(item, diff_sha, overriding=None, own=True, narrow=False):
         # A concern that is skipped stands first, and must not hide the one after it.
         concerns = (like(FIXED, id="C-0000"), item)
         fields = {"diff_sha": diff_sha, "policy_sha": overriding or "", "official": not overriding}
-        return Standing(run="", lane="feat", round=1, concerns=concerns, **fields), own
+        return Standing(run="", lane="feat", round=1, concerns=concerns, narrow=narrow, **fields), own
 
-    assert recall([entry(*each) for each in history], "d2", "ours", 2).known.get(ID) == expected
+    assert recall([entry(*each) for each in history], PIN, "ours", 2).known.get(ID) == expected
+
+
+def test_recall_tells_this_diff_and_the_last_round_apart():
+    def standing(round, id):
+        fields = {"diff_sha": f"d{round}", "policy_sha": "", "official": True}
+        return Standing(run="", lane="feat", round=round, concerns=(like(HERE, id=id),), **fields)
+
+    history = [(standing(1, "old"), True), (standing(1, "foreign"), False), (standing(2, "new"), True)]
+    memory = recall(history, PIN, "ours", 2)
+    assert (memory.seen_here, memory.before) == ({"new"}, {"old": like(HERE, id="old")})
 
 
 UPHELD = Ruling(ID, "upheld")
+
+
+def test_a_ruling_records_what_it_rests_on():
+    after = ruled(like(HERE, ruling=DISMISSAL), UPHELD, "d2", "sha")
+    facts = (after.basis, after.ruling, after.earlier_ruling, after.ruled_diff_sha, after.ruled_by)
+    assert facts == ("ruling", UPHELD, DISMISSAL, "d2", "sha")
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,11 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
 
 from council.core.calls import Fault, Reply
+from council.core.findings import Earlier, Finding, Ruling
+from council.review.answers import schema
 from council.review.verify import verify, verify_analyzer
 from tests.support.council import BLOCKER, CHANGE
 from tests.support.judging import diff_of
@@ -81,6 +84,7 @@ def test_these_are_reviews(text):
         (answer(marks=[MARKS[0]] * 3), "unread"),
         (answer(marks=" ".join(MARKS)), "unread"),
         (answer(marks=["deadbeef"] * 3), "unread"),
+        (answer(marks=[7, None, "", *MARKS[:2]]), "unread"),
         (CLEAN + answer(marks=MARKS[:1]), "unread"),
         (answer(marks=MARKS[:1]) + answer(marks=MARKS[1:]), "unread"),
     ],
@@ -131,6 +135,10 @@ def test_min_bytes():
         (answer(findings=[BLOCKER], complete=False), {}, 1),
         (answer(findings=[BLOCKER, {}]), {}, 1),
         (answer(findings=[BLOCKER, BLOCKER])[:-30], {}, 1),
+        (answer(findings=[BLOCKER, BLOCKER]).rpartition("erity")[0], {}, 1),
+        (answer(findings=[BLOCKER, BLOCKER])[:-30] + "\n" + CLEAN[:-5], {}, 1),
+        (CLEAN + answer(findings=[BLOCKER, BLOCKER])[:-30], {}, 1),
+        (answer(findings=[BLOCKER, BLOCKER])[:-30] + "\n" + CLEAN, {}, 0),
         (answer(findings=[BLOCKER], marks=["deadbeef"]), {}, 0),
         (answer(findings=[BLOCKER, BLOCKER], marks=["deadbeef"])[:-30], {}, 0),
     ],
@@ -143,6 +151,26 @@ def test_a_finding_is_read_as_it_was_meant():
     loose = {"Severity": "Critical", "title": " \ud800 ", "detail": "", "line": "7", "quote": ""}
     [found] = check(answer(findings=[loose])).findings
     assert (found.severity, found.title, found.line, found.path, found.quote) == ("P0", "?", 7, None, None)
+
+
+def test_every_field_of_an_answer_is_kept():
+    ruling = {"id": "C-7f3a", "ruling": "dismissed", "reason": "Why.", "path": "app.py", "quote": "x"}
+    earlier = {"id": "C-7f3a", "state": "open", "reason": "Still."}
+    text = answer(findings=[BLOCKER | {"fix": "Mend."}], earlier=[earlier], rulings=[ruling])
+    checked = check(text)
+    assert (checked.findings, checked.summary) == ((Finding(**BLOCKER, fix="Mend."),), "Fine.")
+    assert checked.earlier == check(text, exit_code=1).earlier == (Earlier(**earlier),)
+    assert check(text, "adjudicate").rulings == (Ruling(**ruling),)
+
+
+@pytest.mark.parametrize("role", ["review", "adjudicate"])
+def test_the_schema_that_seats_are_given_asks_for_what_the_verifier_takes(role):
+    ruling = {"id": "C-7f3a", "ruling": "upheld", "reason": "Why.", "path": None, "quote": None}
+    review = {"summary": "", "findings": [BLOCKER | {"fix": None}], "earlier": []}
+    good = {"marks": list(MARKS), "complete": True} | (review if role == "review" else {"rulings": [ruling]})
+    validator = Draft202012Validator(schema(role))
+    assert (validator.is_valid(good), check(json.dumps(good), role).death) == (True, None)
+    assert not any(validator.is_valid({k: v for k, v in good.items() if k != key}) for key in good)
 
 
 def test_only_a_reviewed_attempt_closes_or_rules_on_anything():
@@ -162,6 +190,7 @@ def test_only_a_reviewed_attempt_closes_or_rules_on_anything():
         ({"text": ""}, "empty", 0),
         ({"text": "Usage: lint [files]"}, "usage_text", 0),
         ({"ended": False}, "truncated", 1),
+        ({"min_bytes": 9999}, "empty", 1),
         ({"fault": Fault("wrote_to_tree", "x")}, "wrote_to_tree", 1),
     ],
 )
@@ -172,7 +201,10 @@ def test_an_analyzer_is_judged_by_its_sarif(reply, expected, findings):
         {"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "x"}}, "results": [result]}]}
     )
     files = diff_of({}, {"app.py": CHANGE}).files
-    checked = verify_analyzer(Reply(**{"text": sarif, "ended": True, "exit_code": 0} | reply), files, 1)
+    min_bytes = reply.pop("min_bytes", 1)
+    checked = verify_analyzer(
+        Reply(**{"text": sarif, "ended": True, "exit_code": 0} | reply), files, min_bytes
+    )
     assert (checked.death and checked.death.reason, len(checked.findings)) == (expected, findings)
 
 
