@@ -1,5 +1,6 @@
 """The `council` command. Errors become exit codes here, and nowhere else."""
 
+import gc
 import importlib
 import io
 import signal
@@ -67,7 +68,11 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(_exit_code())
+    # Most objects are modules and diffs that last to the end; searching them for cycles only costs time.
+    gc.set_threshold(50_000)
+    code = _exit_code()
+    gc.freeze()
+    sys.exit(code)
 
 
 def _exit_code() -> int:

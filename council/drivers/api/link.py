@@ -1,6 +1,9 @@
 """The HTTP client under every SDK. It settles what leaves the machine, and what a bad response means."""
 
+import functools
 import json
+import os
+import ssl
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import AsyncExitStack
 from typing import Any
@@ -25,7 +28,9 @@ class Link(httpx2.AsyncClient):
     def __init__(self, seat: Seat, key: str | None) -> None:
         if seat.base_url and httpx2.URL(seat.base_url).scheme not in ("http", "https"):
             raise ValueError("base_url must start with http:// or https://")
-        super().__init__()
+        super().__init__(
+            verify=_certificates(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+        )
         self._seat = seat
         self._key = key
         self._open = AsyncExitStack()
@@ -61,6 +66,12 @@ class Link(httpx2.AsyncClient):
         elif self._key:
             own["authorization"] = f"Bearer {self._key}"
         return own
+
+
+@functools.cache
+def _certificates(*settings: str | None) -> ssl.SSLContext:
+    """Loading them takes longer than the rest of a client, so all clients with the same settings share them."""
+    return httpx2.create_ssl_context()
 
 
 class _Events(httpx2.Response):
