@@ -43,7 +43,7 @@ class Followed:
         alive = self._runs.is_alive(self.run)
         for seen, event in self._runs.events(self.run.id, self._seen):
             self.view.apply(event)
-            self._seen, self._last_event = seen, event.at
+            self._seen, self._last_event = seen, max(self._last_event, event.at)
         self.verdict = self._runs.verdict(self.run.id)
         self.alive = alive and not self.verdict
         self.now = max(now, self._last_event) if self.alive else self._last_event

@@ -26,7 +26,7 @@ def headline(run: Followed, actions: Actions) -> Headline:
         word = signed("running", _DOING.get(run.run.purpose, "running"), bold=True)
         return Headline(word, muted(clock(run.now - run.run.started)), _progress(run))
     if run.abandoned:
-        sentence = "Its process died before it gave a verdict. Finished reviews are kept."
+        sentence = "Its process died with no verdict. Finished reviews are kept."
         return Headline(signed("abandoned", bold=True), Text(), sentence)
     if run.verdict is None:
         return Headline(muted("no verdict"), Text(), "One seat's review, for another machine.")

@@ -55,7 +55,7 @@ def card(run: Followed, seat: SeatView, width: int, *, chosen: bool) -> list[Tex
         )
 
     elapsed = _elapsed(run, seat)
-    if seat.usual_seconds and not seat.receipt:
+    if seat.usual_seconds and run.alive and not seat.receipt:
         fraction = seat.elapsed(run.now) / seat.usual_seconds
         pace = gauge(fraction, inner - elapsed.cell_len - 2, AMBER if fraction > 1 else tint)
     else:
