@@ -21,6 +21,10 @@ from council.review.verify import Checked, Death, verify, verify_analyzer
 
 Driver = Callable[[Call, Reply, Tap], Awaitable[None]]
 
+_NEEDS_A_TREE = (
+    "An analyzer needs the files, and a patch has none. Gate the branch, a --range or a --pr instead."
+)
+
 
 class Attempt(Struct, frozen=True, kw_only=True):
     end: events.AttemptEnded
@@ -88,9 +92,7 @@ async def _carry(plan: Plan, prompt: Prompt, reply: Reply, tap: Tap) -> Scan | N
         tap.output(msgspec.json.format(msgspec.json.encode(scan)))
         return scan
     if seat.is_tool and plan.tree is None:
-        reply.fault = Fault(
-            "incomplete", "An analyzer needs the files, and a patch has none.", permanent=True
-        )
+        reply.fault = Fault("incomplete", _NEEDS_A_TREE, permanent=True)
         return None
     present = tuple(dict.fromkeys(file.path for file in files if file.status != "deleted"))
     call = Call(seat=seat, prompt=prompt.text, schema=schema(plan.role), tree=plan.tree, files=present)

@@ -112,6 +112,8 @@ def test_these_are_not(text, expected):
         ({"stop_reason": ""}, "incomplete"),
         ({"fault": Fault("wrote_to_tree", "x")}, "wrote_to_tree"),
         ({"fault": Fault(None, "Invalid API key")}, "auth"),
+        ({"fault": Fault(None, "Rate limit exceeded.\nRequest a quota increase.")}, "rate_limited"),
+        ({"fault": Fault(None, "Error 429.\nYour quota is used up.")}, "quota"),
         ({"fault": Fault(None, "oops")}, "crashed"),
     ],
 )
