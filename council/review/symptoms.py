@@ -13,7 +13,8 @@ _STATUS = r"(?:status|http|error|code)\W{0,3}(?:code\W{0,3})?"
 _SYMPTOMS: dict[Reason, str] = {
     "prompt_too_large": r"(prompt|input|request) (is )?too (long|large)|context.(length|window)|exceeds the max",
     # Gemini's CLI follows every rate limit with advice about quotas.
-    "quota": r"\A(?!(?s:.*)rate limit exceeded)(?s:.*)quota|usage limit|hit your \w*\s?limit|credit balance|insufficient.(credits|funds)|billing",
+    "quota": r"\A(?!(?s:.*)rate limit exceeded)(?s:.*)quota"
+    r"|usage limit|hit your \w*\s?limit|credit balance|insufficient.(credits|funds)|billing",
     "rate_limited": rf"rate.?limit|too many requests|resource.exhausted|{_STATUS}429",
     "auth": r"not (logged|signed) in|(please|must) (run /?)?(log|sign) ?in|unauthori[sz]ed|unauthenticated"
     rf"|authenticat|auth method|api.?key|credentials|{_STATUS}40[13]",

@@ -203,6 +203,7 @@ def test_an_analyzer_is_judged_by_its_sarif(reply, expected, findings):
         {"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "x"}}, "results": [result]}]}
     )
     files = diff_of({}, {"app.py": CHANGE}).files
+    reply = dict(reply)
     min_bytes = reply.pop("min_bytes", 1)
     checked = verify_analyzer(
         Reply(**{"text": sarif, "ended": True, "exit_code": 0} | reply), files, min_bytes
