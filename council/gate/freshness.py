@@ -79,7 +79,7 @@ class Monitor:
     def _look(self, entry: _Entry, record: Record) -> None:
         try:
             question, signs = self._question(entry.run)
-            signs = (question, signs, revision_of(record.db, entry.run.pin))
+            signs = (question, signs, revision_of(record.db, entry.run.pin.diff_sha))
         except (CouncilError, OSError) as error:
             question = signs = Freshness("unknown", str(error))
         if signs != entry.signs:

@@ -1,14 +1,12 @@
 """Cheap ways for a long-lived reader to tell that the record has changed."""
 
-from council.core.subject import Pin
 from council.store.database import Database
 
-# The last clause covers the runs that a lane may inherit from, which are older than its first.
+# A finding or a concern counts wherever it was raised: a lane answers for any run on one of its commits.
 _BEARING_ON = """select
     (select max(seq) from verdicts where diff_sha = :diff_sha),
-    (select max(seq) from answers where diff_sha = :diff_sha),
-    (select max(seq) from standings where lane = :lane or diff_sha = :diff_sha
-        or run_seq < coalesce((select min(seq) from runs where lane = :lane), 9e18))"""
+    (select max(seq) from answers where diff_sha = :diff_sha or json_array_length(json, '$.findings')),
+    (select max(seq) from standings)"""
 
 
 def revision(db: Database) -> object:
@@ -16,6 +14,6 @@ def revision(db: Database) -> object:
     return db.value("pragma data_version")
 
 
-def revision_of(db: Database, pin: Pin) -> object:
-    """Differs after a write that could change what holds for this diff in this lane."""
-    return db.rows(_BEARING_ON, {"lane": pin.lane, "diff_sha": pin.diff_sha})
+def revision_of(db: Database, diff_sha: str) -> object:
+    """Differs after a write that could change what holds for this diff."""
+    return db.rows(_BEARING_ON, {"diff_sha": diff_sha})

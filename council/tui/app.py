@@ -61,6 +61,8 @@ class Watch(App[None]):
         self._run, self._newest = run, self.feed.latest(run).id
 
     def tick(self) -> None:
+        if not (self.is_headless or os.isatty(0)):
+            self.exit()  # the terminal has gone with no hangup signal, and Textual would spin on reading it
         was_empty = not self.feed.lanes
         changed = self.feed.poll()
         if was_empty and len(self.feed.lanes) == 1 and isinstance(self.screen, Board):

@@ -227,6 +227,15 @@ def test_a_concern_raised_on_the_diff_in_another_lane_ends_its_pass(council, act
     assert council.status().code == 1
 
 
+def test_a_concern_raised_later_on_one_of_the_lanes_commits_ends_its_pass(council, repo, actions, passed):
+    repo.commit(EDIT)
+    run = passed()
+    assert answer(actions, run) == CURRENT
+    council.seats["a"].script({"findings": [BLOCKER]})
+    assert council.gate("--range", "main..feat~1").code == 1
+    assert answer(actions, run, after=CURRENT).now == council.status().json["verdict"] == "STALE"
+
+
 def test_nothing_is_asked_again_until_something_that_counts_has_changed(repo, actions, passed, monkeypatch):
     run, asked, looks = passed(), [], []
     look = freshness.Monitor._look
