@@ -18,12 +18,11 @@ from msgspec import Struct
 from council.core.errors import CouncilError
 from council.core.freshness import CHECKING, Freshness
 from council.core.memory import Run
-from council.core.request import Request, command_line
+from council.core.request import command_line
 from council.core.verdict import Verdict
 from council.gate.conclude import Moved
 from council.gate.signs import Signs
-from council.gate.whereabouts import branch_of, folder_of
-from council.git.process import users_git
+from council.gate.whereabouts import Question, branch_of, folder_of
 from council.store.changes import revision_of
 from council.store.record import Record
 
@@ -87,11 +86,11 @@ class Monitor:
                 entry.answer.cancel()
             entry.signs, entry.answer = signs, CHECKING
             entry.answer = (
-                self._checks.submit(_ask, question, entry.run) if isinstance(question, Request) else question
+                self._checks.submit(_ask, question, entry.run) if isinstance(question, Question) else question
             )
         entry.looked = time.time()
 
-    def _question(self, run: Run) -> tuple[Request | Freshness, object]:
+    def _question(self, run: Run) -> tuple[Question | Freshness, object]:
         """What to ask, and the signs that go with it; or the answer, where there is nothing to ask."""
         request = run.request
         if request.pr or request.event:
@@ -103,25 +102,25 @@ class Monitor:
         where = self._signs.whereabouts(folder)
         if (branch := branch_of(run)) and branch not in where.checkouts and not where.tip(branch):
             return Freshness("STALE", f"The branch {branch} no longer exists."), None
-        request = where.to_check(run, folder)
-        return request, self._signs.of(run, request, where)
+        question = where.to_check(run, folder)
+        return question, self._signs.of(run, question.request, where)
 
 
-def _ask(request: Request, run: Run) -> Freshness:
+def _ask(question: Question, run: Run) -> Freshness:
     try:
-        done = subprocess.run(
-            # -P: nothing is imported from the current folder, which holds the change under review.
-            [sys.executable, "-P", "-m", "council", "status", *request.flags(), "--format", "json"],
-            cwd=request.cwd,
-            # With no protocol allowed, not even a partial clone can fetch.
-            env=users_git(Path(request.cwd)).with_env(GIT_ALLOW_PROTOCOL="none").env,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            check=False,
-            start_new_session=True,  # so that it removes its scratch folder even if the terminal is closed
-        )
+        with question.git() as git:
+            done = subprocess.run(
+                # -P: nothing is imported from the current folder, which holds the change under review.
+                [sys.executable, "-P", "-m", "council", "status", *question.request.flags(), "--format=json"],
+                cwd=git.cwd,
+                env=git.with_env(GIT_ALLOW_PROTOCOL="none").env,  # not even a partial clone may fetch
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                check=False,
+                start_new_session=True,  # so that it removes its scratch folder even if the terminal is closed
+            )
         verdict = msgspec.json.decode(done.stdout, type=Verdict)
-    except OSError as error:
+    except (CouncilError, OSError) as error:
         return Freshness("unknown", f"`council status` could not be run: {error}")
     except msgspec.DecodeError:
         return Freshness("unknown", complaint(done.stderr.decode(errors="replace")))

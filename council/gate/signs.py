@@ -54,7 +54,7 @@ class Signs:
             *map(self._tree, (config_folder() / "trusted", bundled("prompts"), bundled("seats"))),
             *(self._stamp(folder / name) for name in (request.doc, request.diff) if name),
         ]
-        if repo and not (branch and request.range):  # a branch in no worktree has no index
+        if repo and (branch is None or branch in where.checkouts):  # a branch in no worktree has no index
             signs.append(self._stamp(repo.index))
         if repo and request.worktree:
             signs.append(self._working_files(repo))

@@ -1,5 +1,9 @@
 """Where the subject of a past run is now. Its branch may have moved to another worktree, or be in none."""
 
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -8,7 +12,8 @@ from msgspec import Struct, structs
 from council.core.errors import CouncilError
 from council.core.memory import Run
 from council.core.request import Request
-from council.git.process import users_git
+from council.gate.job import SCRATCH_PREFIX
+from council.git.process import Git, users_git
 from council.git.repo import Repo
 
 _LOCAL = "refs/heads/"
@@ -52,14 +57,31 @@ class Whereabouts(Struct, frozen=True):
             raise CouncilError(f"{branch} is not checked out in any worktree.", "Check it out first.")
         return _from(self.checkouts[branch], request)
 
-    def to_check(self, run: Run, folder: Path) -> Request:
-        """The same, but a branch that is in no worktree is named as a range, from `folder`."""
-        request, branch = run.request, branch_of(run)
-        base = request.base or self.default_branch
-        if branch is None or branch in self.checkouts or request.worktree or not base or _needs_head(base):
-            return self.to_repeat(run)
-        spec = f"{base}...{_LOCAL}{branch}"
-        return structs.replace(_from(folder, request), base=None, range=spec, lane=branch)
+    def to_check(self, run: Run, folder: Path) -> "Question":
+        """The same, but a branch that is in no worktree is asked about from `folder`."""
+        branch = branch_of(run)
+        if branch is None or branch in self.checkouts or run.request.worktree:
+            return Question(self.to_repeat(run))
+        return Question(_from(folder, run.request), branch)
+
+
+class Question(Struct, frozen=True):
+    request: Request
+    pretend: str | None = None  # a branch to take as checked out
+
+    @contextmanager
+    def git(self) -> Iterator[Git]:
+        """To pretend, it gets a HEAD of its own in a scratch folder, as a worktree has. The repository is untouched."""
+        cwd = Path(self.request.cwd)
+        if self.pretend is None or (repo := Repo.find(cwd)) is None:
+            yield users_git(cwd)
+            return
+        with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX) as git_dir:
+            Path(git_dir, "HEAD").write_bytes(os.fsencode(f"ref: {_LOCAL}{self.pretend}\n"))
+            Path(git_dir, "commondir").write_bytes(os.fsencode(f"{repo.common_dir}\n"))
+            yield users_git(cwd).with_env(
+                GIT_DIR=git_dir, GIT_WORK_TREE=str(repo.root), GIT_INDEX_FILE=str(repo.index)
+            )
 
 
 def branch_of(run: Run) -> str | None:
@@ -74,7 +96,3 @@ def folder_of(run: Run, fallback: Path) -> Path:
 def _from(folder: Path, request: Request) -> Request:
     config = request.config and str(Path(request.cwd, request.config))
     return structs.replace(request, cwd=str(folder), config=config)
-
-
-def _needs_head(revision: str) -> bool:
-    return revision.startswith(("HEAD", "@"))

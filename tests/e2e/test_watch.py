@@ -198,6 +198,13 @@ def test_a_lane_outlasts_the_worktree_that_it_was_gated_in(repo, sandbox, action
     assert answer(actions, run) == CURRENT
 
 
+def test_a_branch_in_no_worktree_is_asked_about_as_if_it_were_checked_out(repo, actions, passed):
+    run = passed("--base", "HEAD~1")
+    repo.git("switch", "main")
+    assert answer(actions, run) == CURRENT
+    assert repo.git("status", "--short", "--branch") == "## main"
+
+
 def test_an_edit_to_the_policys_instructions_is_noticed(council, actions, passed):
     rules = council.policy(instructions=["rules.md"]).with_name("rules.md")
     rules.write_text("Be kind.")
