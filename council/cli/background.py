@@ -1,8 +1,7 @@
 """A gate in a process of its own, for `--detach` and `--watch`."""
 
-import sys
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
@@ -11,15 +10,16 @@ from council.cli.reporting import Reporter
 from council.cli.terminal import out, say
 from council.core.request import Request, command_line
 from council.core.verdict import EXIT_CODES
+from council.gate.conclude import conclude
 from council.gate.detached import NotStarted, start_detached
-from council.gate.job import open_record, read_patch
-from council.git.repo import Repo
+from council.gate.job import open_job, read_patch
+from council.gate.status import status
 from council.report.formats import as_json
 
 
 def detach(request: Request, flags: Sequence[str], format: str | None) -> int:
     try:
-        run = start_detached(request, flags, _stdin(request))
+        run = start_detached(request, flags, _stdin(request)).run
     except NotStarted as failure:
         return _relay(failure)
     wait = command_line(["status", *request.flags(), "--wait"])
@@ -32,23 +32,25 @@ def detach(request: Request, flags: Sequence[str], format: str | None) -> int:
 
 def watch(request: Request, flags: Sequence[str], format: str | None) -> int:
     """Closing the view early leaves the gate running, and is no pass."""
-    from council.cli.watch import open_view
+    from council.cli.watch import has_terminal, open_view
 
-    if not sys.stdout.isatty() or request.diff == "-":
+    if not has_terminal() or request.diff == "-":
         raise click.UsageError("--watch needs a terminal. Use --detach, or neither.")
     try:
-        run = start_detached(request, flags)
+        run, gate = start_detached(request, flags)
     except NotStarted as failure:
         return _relay(failure)
     open_view(Path(request.cwd), run)
-    with closing(open_record(Repo.find(Path(request.cwd)))) as record:
-        verdict = record.runs.verdict(run)
-    if verdict:
+    with ExitStack() as stack:
+        job = open_job(request, stack)  # the view may have been open for hours, and have given a waiver
+        if not job.record.runs.verdict(run):
+            wait = command_line(["status", *request.flags(), "--wait"])
+            say(f"Run {run} has no verdict yet. Wait for it with: {wait}")
+            return EXIT_CODES["INCONCLUSIVE"]
+        verdict = status(job)
+        if "--post" in flags and verdict.verdict == "PASS" and gate.wait():
+            verdict = conclude(verdict, verdict.concerns, ["No PASS was published. Post it again."], job)
         return Reporter(format, None)(verdict)
-    say(
-        f"Run {run} has no verdict yet. Wait for it with: {command_line(['status', *request.flags(), '--wait'])}"
-    )
-    return EXIT_CODES["INCONCLUSIVE"]
 
 
 def _stdin(request: Request) -> bytes:

@@ -2,7 +2,6 @@
 
 import asyncio
 import subprocess
-import sys
 import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -11,7 +10,7 @@ from council.core.errors import CouncilError
 from council.core.freshness import Freshness
 from council.core.memory import Run
 from council.core.request import Request
-from council.gate.detached import NotStarted, start_detached
+from council.gate.detached import NotStarted, spawn, start_detached
 from council.gate.freshness import Monitor, complaint
 from council.gate.whereabouts import Whereabouts, folder_of
 from council.git.repo import Repo
@@ -27,15 +26,8 @@ class _Command:
     def __init__(self, words: list[str], cwd: str) -> None:
         with ExitStack() as files:
             self._report, self._said = (files.enter_context(tempfile.TemporaryFile()) for _ in range(2))
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "council", *words],
-                cwd=cwd,
-                stdin=subprocess.DEVNULL,
-                stdout=self._report,
-                stderr=self._said,
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0)
-                | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+            self._process = spawn(
+                words, cwd, stdin=subprocess.DEVNULL, stdout=self._report, stderr=self._said
             )
             self._files = files.pop_all()
 

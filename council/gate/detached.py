@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from council.core import events
 from council.core.request import Request
@@ -23,7 +24,20 @@ class NotStarted(Exception):
         self.exit_code, self.said = exit_code, said
 
 
-def start_detached(request: Request, flags: Sequence[str] = (), stdin: bytes = b"") -> str:
+class Detached(NamedTuple):
+    run: str
+    process: "subprocess.Popen[bytes]"
+
+
+def spawn(words: Sequence[str], cwd: str, **options: Any) -> "subprocess.Popen[bytes]":
+    """A council command that neither Ctrl-C nor the end of its terminal reaches."""
+    windows = getattr(subprocess, "CREATE_NO_WINDOW", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+    # -P: nothing is imported from the current folder, which holds the change under review.
+    command = [sys.executable, "-P", "-m", "council", *words]
+    return subprocess.Popen(command, cwd=cwd, start_new_session=True, creationflags=windows, **options)
+
+
+def start_detached(request: Request, flags: Sequence[str] = (), stdin: bytes = b"") -> Detached:
     """Returns once the run is in the record, so that a `status --wait` straight after finds it."""
     with (
         tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX) as folder,
@@ -33,22 +47,12 @@ def start_detached(request: Request, flags: Sequence[str] = (), stdin: bytes = b
         run_file = Path(folder, "run")
         given.write(stdin)
         given.seek(0)
-        gate = subprocess.Popen(
-            # -P: nothing is imported from the current folder, which holds the change under review.
-            [sys.executable, "-P", "-m", "council", "gate", *request.flags(), *flags],
-            cwd=request.cwd,
-            env=os.environ | {_RUN_FILE: str(run_file)},
-            stdin=given,
-            stdout=subprocess.DEVNULL,
-            stderr=said,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0)
-            | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+        words, env = ["gate", *request.flags(), *flags], os.environ | {_RUN_FILE: str(run_file)}
+        gate = spawn(words, request.cwd, stdin=given, stdout=subprocess.DEVNULL, stderr=said, env=env)
         while gate.poll() is None and not run_file.exists():
             time.sleep(_POLL_SECONDS)
         if run_file.exists():
-            return run_file.read_text(encoding="utf-8")
+            return Detached(run_file.read_text(encoding="utf-8"), gate)
         said.seek(0)
         raise NotStarted(gate.returncode if gate.returncode > 0 else 3, said.read().decode(errors="replace"))
 

@@ -92,6 +92,15 @@ def test_gate_watch_exits_with_the_verdict(council, terminal, findings, word, co
     assert view.finish() == code
 
 
+def test_gate_watch_is_stale_if_the_diff_moved_while_the_view_was_open(council, terminal, repo):
+    council.seat("a")
+    council.policy()
+    view = terminal("gate", "--watch")
+    view.expect("✓ PASS  current")
+    repo.commit({"notes.txt": "more\n"})
+    assert view.finish() == 4
+
+
 @pytest.mark.parametrize("key", ["q", "\x03"], ids=["q", "ctrl-c"])
 def test_closing_the_view_early_is_no_pass_and_the_gate_goes_on(council, terminal, key):
     seat = council.seat("a", {"hold": True, "before": "Reading the diff.\n"})
