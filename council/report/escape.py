@@ -4,7 +4,7 @@ import re
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
-_BLOCK_START = re.compile(r"^( *\d*)([-+=#.)])", re.M)
+_BLOCK_START = re.compile(r"^(\d*)([.)](?= |$)|(?<!\d)[-+=#])", re.M)
 _CODE_SPAN = re.compile(r"(?<![^\s(])(`[^`\n|<]+`)(?!`)")
 
 

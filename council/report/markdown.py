@@ -59,7 +59,7 @@ def seats(receipts: Sequence[Receipt]) -> str:
             "" if each.exit_code is None else str(each.exit_code),
             f"{each.bytes:,}",
             words.duration(each.seconds),
-            " ".join(filter(None, [words.seat_extras(each), each.evidence])),
+            ". ".join(filter(None, [words.seat_extras(each), each.evidence])),
         )
         for each in receipts
     ]

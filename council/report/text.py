@@ -35,9 +35,11 @@ def render(verdict: Verdict, width: int = 100) -> str:
     only = f" ({words.PATTERN_CHECKS_ONLY})" if verdict.pattern_checks_only else ""
     ids = {"head": verdict.head, "base": verdict.base, "policy": verdict.policy_sha}
     facts = [f"{name} {short(sha)}" for name, sha in ids.items() if sha]
-    facts += [f"run {verdict.run}"] if verdict.run else []
+    rows = ["  ".join([*facts, f"run {verdict.run}"] if verdict.run else facts)]
+    if verdict.run and len(rows[0]) > width:
+        rows = ["  ".join(facts), f"run {verdict.run}"]
     sections = [
-        [f"{pin}  {one_line(words.subject(verdict))}{only}", style("  ".join(facts), dim=True)],
+        [f"{pin}  {one_line(words.subject(verdict))}{only}", *(style(row, dim=True) for row in rows)],
         _titled("Since the last round", _changes(verdict)),
         _titled("Seats", _seats(verdict.seats, width)),
         *(list(_concern(concern, width)) for concern in verdict.concerns),

@@ -16,7 +16,7 @@ from tests.support.judging import concern, finding
 
 HOSTILE = (
     "x\n  ::error::a ##[add-mask]b \x1b[2J\x9b\r::stop-commands::c\n# Heading\n```\n<img src=x> <!-- y -->"
-    " ![i](http://127.0.0.1/i.png) [l](http://127.0.0.1) @everyone | cell \\`<b>` items[bold]\n---"
+    " ![i](http://127.0.0.1/i.png) [l](http://127.0.0.1) @everyone | cell \\`<b>` items[bold]\n---\n1. item\n- item\n==="
 )
 
 
@@ -63,7 +63,7 @@ def test_hostile_text_adds_no_markup_to_markdown():
     def markup(text):
         html = MarkdownIt("commonmark").enable("table").render(render(verdict(text), "markdown"))
         prose = re.sub(r"(?s)<code>.*?</code>", "", html)
-        return re.findall(r"<(h\d|hr|img|a|b|td|!--)[ >]", html), "@everyone" in prose
+        return re.findall(r"<(h\d|hr|img|a|b|td|li|!--)[ >]", html), "@everyone" in prose
 
     assert markup(HOSTILE) == markup("harmless")
 
