@@ -45,7 +45,8 @@ SETS = {
         Package("npm", "find-my-way", "9.1.0"),
         Package("npm", "light-my-request", "6.4.0"),
     ),
-    # These led to one change only: `never-stopped` was tightened after its single hit here proved false.
+    # No longer unseen: `never-stopped`, `never-signs-out`, `always-true` and `test-returns-value` were each
+    # tightened after a false hit here.
     "held-out": (
         Package("pypi", "werkzeug", "3.1.3", "2.2.3"),
         Package("pypi", "httpx", "0.28.1", "0.24.1"),

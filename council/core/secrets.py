@@ -43,6 +43,10 @@ _GAP = r"(?:\\[rn]|[A-Za-z-]{4,20}: [^\n\\]{1,100}+|\b[bru](?=['\"])|[^A-Za-z0-9
 _KEY = re.compile(
     rf"{_BEGIN}{_GAP}{{0,200}}+{_BASE64}{{32,}}(?:(?:(?!-----)[\s\S]){{0,16000}}+{_END})?",
 )
+# A short body counts only on lines of its own between both headers, where it cannot be a variable's name.
+_BREAK = r"(?:\\r|\r)?(?:\\n|\n)(?:[ >]*+\d+ \|)?[ \t]*+"  # an excerpt numbers its lines
+_SHORT_KEY = re.compile(rf"({_BEGIN})((?:{_BREAK}{_BASE64}{{4,31}}+=*+)++{_BREAK})({_END})")
+_SHORT_LINE = re.compile(rf"(?<![\\\d])(?!\d+ \|){_BASE64}+=*")
 _KEY_BODY = re.compile(rf"({_BEGIN})((?:(?!-----)[\s\S])*+)")
 _KEY_TAIL = re.compile(rf"\A((?:(?!-----)[\s\S])*+)({_END})")
 # A long run of base64, or the short one that ends a body; not a line number, nor the `n` of an escape.
@@ -66,11 +70,13 @@ def find_tokens(text: str) -> Iterator[tuple[int, int]]:
 
 def find_private_keys(text: str) -> Iterator[tuple[int, int]]:
     """The span of each private key. A header with no body is only a mention of the format."""
-    return (match.span() for match in _KEY.finditer(text))
+    short = (key for key in _SHORT_KEY.finditer(text) if not _PLACEHOLDER.search(key[2]))
+    return iter(sorted(key.span() for key in (*_KEY.finditer(text), *short)))
 
 
 def mask_tokens(text: str) -> str:
     """The text with tokens and the bodies of private keys masked. Its lines stay where they are."""
+    text = _SHORT_KEY.sub(lambda key: key[1] + _SHORT_LINE.sub(MASK, key[2]) + key[3], text)
     text = _KEY_BODY.sub(lambda key: key[1] + _mask_body(key[2]), text)
     text = _KEY_TAIL.sub(lambda key: _mask_body(key[1]) + key[2], text)
     text = _BODY_LINE.sub(MASK, text)

@@ -7,6 +7,20 @@ tests_only: true
 variants:
   - language: python
     utils:
+      literal: {regex: '^(True|False|None|-?[0-9.]+|"[^"]*"|''[^'']*''|\[\]|\{\})$'}
+      twins: &twins
+        all: [{has: {nthChild: 1, pattern: $SAME}}, {has: {nthChild: 2, pattern: $SAME}}]
+      # A test of `__eq__` compares a name with itself on purpose.
+      about-equality:
+        any: [{kind: function_definition}, {kind: class_definition}]
+        has: {field: name, regex: &equality '(?i-u)(\b|_|test)(eq|ne|nan)(\b|_)|equal|equiv|compar|cmp|hash|identi|reflex|order'}
+      contrasts: {kind: function_definition, regex: '!=|NotEqual|__eq__|hash\(|not \(?[a-z0-9_]+ =='}
+      same-operands:
+        matches: twins
+        any:
+          - has: {nthChild: 1, matches: literal}
+          - has: {nthChild: 1, kind: identifier}
+            not: {inside: {any: [{matches: about-equality}, {matches: contrasts}], stopBy: end}}
       constant:
         any:
           - kind: 'true'
@@ -16,7 +30,8 @@ variants:
           - kind: lambda
           - kind: generator_expression
           - {kind: comparison_operator, regex: '^len\([^()]*\) (>= 0|> -1)$'}
-          - {kind: comparison_operator, regex: '^(True (==|is) True|1 == 1)$'}
+          - {kind: comparison_operator, regex: '^[^=<>!]+(==| is )[^=<>!]+$', not: {has: {regex: ^is not$}}, matches: same-operands}
+          - {kind: not_operator, regex: '^not (False|None|0)$'}
           - {kind: call, regex: '^isinstance\([^()]*, object\)$'}
       settled:
         any:
@@ -35,7 +50,8 @@ variants:
         - kind: call
           regex: '^self\.assertTrue\('
           has: {field: arguments, has: {nthChild: 1, matches: truthy}}
-        - {kind: call, regex: '^self\.(assertFalse\(False|assertEqual\((True, True|1, 1))[,)]'}
+        - {kind: call, regex: '^self\.assert(False\((False|None|0)|IsNone\(None|IsNotNone\((True|False|[0-9]+))[,)]'}
+        - {kind: call, regex: '^self\.assert(Equals?|Is)\(', has: {field: arguments, matches: same-operands}}
         - kind: assert_statement
           regex: '^assert [A-Za-z_.]+\.(called_once|called_once_with|called_with|not_called)(\(|$)'
     examples:
@@ -49,26 +65,86 @@ variants:
         - assert (row.ok for row in rows)
         - assert send.called_once_with(1)
         - self.assertTrue("total", total())
+        - assert r == r
+        - assert "a" == "a"
+        - assert None is None
+        - assert not False
+        - self.assertEqual(r, r)
+        - self.assertEqual(2, 2)
+        - self.assertIsNone(None)
       no_match:
         - assert False
+        - assert r is not r
+        - assert r == r == other
+        - assert load() == load()
+        - assert user.cached is user.cached
+        - "def test_eq():\n    assert a == a"
+        - "def test_money():\n    assert a == a\n    assert a != b"
+        - "class EqualityTests(TestCase):\n    def test_self(self):\n        self.assertEqual(a, a)"
         - assert (total() == 3), "wrong total"
         - assert (a, b) == (1, 2)
         - assert (name or "a") == "a"
         - assert len(rows) > 0
         - assert all(row.ok for row in rows)
         - self.assertTrue(ok, "message")
+  - language: python
+    file_has: '(assert |Equal\()\d'
+    check: true-of-numbers
+    rule:
+      any: [{kind: assert_statement}, {kind: call}]
+      regex: '^(assert [0-9][0-9 +*-]*([=!<>]=|[<>]) ?[0-9][0-9 +*-]*($|,)|self\.assertEqual\([0-9][0-9 +*-]*, [0-9][0-9 +*-]*[,)])'
+    examples:
+      match: [assert 2 == 2, assert 1 + 1 == 2, assert 1 < 2, 'self.assertEqual(2 * 3 - 1, 5)']
+      no_match: [assert 1 == 2, assert 1 + 1 == total]
   - language: javascript
+    file_has: '(expect|assert[.\w]*)\(\d'
+    check: true-of-numbers
+    rule:
+      kind: call_expression
+      regex: >-
+        (?x)^( expect\([0-9][0-9\ +*-]*\)\.(toBe|toEqual|to\.equal)\( | assert\.(equal|strictEqual)\([0-9][0-9\ +*-]*,\ ?
+        | assert(\.ok)?\([0-9][0-9\ +*-]*([=!]==?|[<>]=?)\ ? ) [0-9][0-9\ +*-]*\)$
+      # Where assertions are counted, this one proves that its line was reached.
+      not: &counted {inside: {kind: statement_block, stopBy: end, has: {regex: '^(assert\.expect|expect\.assertions|t\.plan)\('}}}
+    examples:
+      match: [expect(1 + 1).toBe(2), assert(1 === 1)]
+      no_match: [expect(1).toBe(2), expect(1 + 1).toBe(total)]
+  - language: javascript
+    utils:
+      twins: *twins
+      plain:
+        any:
+          - regex: '^(true|false|null|undefined|-?[0-9.]+|"[^"]*"|''[^'']*'')$'
+          - kind: identifier
+            not: {inside: {matches: about-equality, stopBy: end}}
+      about-equality:
+        kind: arguments
+        has: {nthChild: 1, kind: string, regex: *equality, precedes: {matches: function, stopBy: end}}
+      same-operands: {matches: twins, has: {nthChild: 1, matches: plain}}
     rule:
       any:
-        - matches: assertion
-          regex: >-
-            (?x)^( expect\(true\)\.(toBe\(true\)|toEqual\(true\)|toBeTruthy\(\)|to\.be\.true|to\.equal\(true\))$
-            | expect\(false\)\.(toBe\(false\)|toBeFalsy\(\))$ | expect\(1\)\.to(Be|Equal)\(1\)$
-            | expect\([A-Za-z_.]+\.length\)\.toBeGreaterThanOrEqual\(0\)$
-            | assert(\.ok)?\((true|1|[A-Za-z_.]+\.length\ >=\ 0)[,)]
-            | (expect|assert|assert\.ok)\([^()]*\|\|\ true\) )
-          # Where assertions are counted, this one proves that its line was reached.
-          not: {inside: {kind: statement_block, stopBy: end, has: {regex: '^(assert\.expect|expect\.assertions|t\.plan)\('}}}
+        - any:
+            - matches: assertion
+              regex: >-
+                (?x)^( expect\((true|[1-9][0-9]*)\)\.(toBeTruthy\(\)|toBeDefined\(\)|to\.be\.ok)$ | expect\(true\)\.to\.be\.true$
+                | expect\(false\)\.(toBeFalsy\(\)|to\.be\.false)$ | expect\(null\)\.toBeNull\(\)$
+                | expect\([A-Za-z_.]+\.length\)\.toBeGreaterThanOrEqual\(0\)$
+                | assert(\.ok)?\((true|!false|1|[A-Za-z_.]+\.length\ >=\ 0)[,)]
+                | (expect|assert|assert\.ok)\([^()]*\|\|\ true\) )
+            - kind: call_expression
+              regex: '^console\.assert\(true[,)]'
+            - kind: call_expression
+              regex: '^expect\([^()]*\)\.(toBe|to(Strict)?Equal|to(\.deep)?\.equal)\([^()]*\)$'
+              all:
+                - has: {field: arguments, has: {nthChild: 1, pattern: $SAME, matches: plain}}
+                - has: {field: function, has: {kind: arguments, stopBy: end, has: {nthChild: 1, pattern: $SAME}}}
+            - kind: call_expression
+              regex: '^(assert|t)\.(equal|strictEqual|deepEqual|deepStrictEqual|is)\('
+              has: {field: arguments, matches: same-operands}
+            - kind: call_expression
+              regex: '^assert(\.ok)?\([^(),]* ===? '
+              has: {field: arguments, has: {nthChild: 1, matches: same-operands, has: {field: operator, regex: '^===?$'}}}
+          not: *counted
         # A matcher that is never called, or none at all.
         - kind: member_expression
           inside: {kind: expression_statement}
@@ -84,30 +160,64 @@ variants:
         - expect(total() === 3);
         - expect(total()).toBeDefined;
         - assert.ok(true)
+        - expect(r).toBe(r)
+        - expect(2).toBe(2)
+        - expect("a").toEqual("a")
+        - expect(1).to.equal(1)
+        - expect(null).toBeNull()
+        - assert.equal(r, r)
+        - assert(r === r)
       no_match:
         - expect(true).toBe(false)
+        - expect(r).not.toBe(r)
+        - expect(load()).toBe(load())
+        - it('is reflexive', () => { expect(r).toEqual(r) })
         - expect(ok).to.be.true
         - expect(rows.indexOf(a)).toBeGreaterThanOrEqual(0)
         - assert.ok(trueCount)
         - it('fires', () => { expect.assertions(1); bus.on('a', () => { expect(true).toBe(true) }) })
   - language: go
+    utils:
+      twins: *twins
+      plain:
+        regex: '^([A-Za-z0-9_]+|"[^"]*")$'
+        not: {kind: identifier, inside: {matches: test, stopBy: end, any: [{regex: NaN}, {has: {field: name, regex: *equality}}]}}
     rule:
-      matches: assertion
-      regex: '^(assert|require)\.(True\(t, (true|len\([^()]*\) >= 0)|False\(t, false|Equal\(t, (1, 1|true, true)|(Nil|NoError)\(t, nil|GreaterOrEqual\(t, len\([^()]*\), 0)[,)]'
+      any:
+        - matches: assertion
+          regex: '^(assert|require)\.(True\(t, (true|len\([^()]*\) >= 0)|False\(t, false|(Nil|NoError)\(t, nil|GreaterOrEqual\(t, len\([^()]*\), 0)[,)]'
+        - matches: assertion
+          regex: '^(assert|require)\.Equal\('
+          has: {field: arguments, all: [{has: {nthChild: 2, pattern: $SAME, matches: plain}}, {has: {nthChild: 3, pattern: $SAME}}]}
+        - kind: if_statement
+          all:
+            - has: {field: condition, any: [{regex: '^(false|!true)$'}, {regex: ' != ', matches: twins, has: {nthChild: 1, matches: plain}}]}
+            - has: {field: consequence, has: {matches: failure, stopBy: end}}
     examples:
       match:
         - assert.True(t, true)
         - require.GreaterOrEqual(t, len(rows), 0)
+        - assert.Equal(t, r, r)
+        - "func TestA(t *testing.T) {\n\tif 1 != 1 {\n\t\tt.Fatal()\n\t}\n}"
+        - "func TestA(t *testing.T) {\n\tif false {\n\t\tt.Fatal()\n\t}\n}"
       no_match:
         - assert.True(t, ok)
+        - "func TestA(t *testing.T) {\n\tif x != x {\n\t\tt.Fatal(\"NaN\")\n\t}\n}"
   - language: bash
     rule:
-      kind: test_command
-      regex: '^\[\[? +("?\$[{A-Za-z_}]+"?[!=]?=[^ ]+|true|1) +\]\]?$'
+      any:
+        - {kind: test_command, regex: '^\[\[? +("?\$[{A-Za-z_}]+"?[!=]?=[^ ]+|true|1) +\]\]?$'}
+        # `-eq` between a variable and itself asks whether it is a number.
+        - {kind: test_command, regex: &compares '^[^ ]+ +([^ ]+ ==?|[0-9]+ -eq) [^ ]+( +\]\]?)?$', has: {all: [{has: {field: left, pattern: $SAME}}, {has: {field: right, pattern: $SAME}}]}}
+        - {kind: command, all: [{regex: '^test '}, {regex: *compares}, {has: {nthChild: 2, pattern: $SAME}}, {has: {nthChild: {position: 1, reverse: true}, pattern: $SAME}}]}
       not: {inside: {kind: while_statement}}
     examples:
       match:
         - '[ "$total"=3 ] || exit 1'
+        - '[ 1 -eq 1 ]'
+        - '[ "$a" = "$a" ] || exit 1'
+        - test 1 = 1
       no_match:
+        - '[ "$a" -eq "$a" ] || exit 1'
         - '[ "$total" = 3 ] || exit 1'
         - while [ 1 ]; do sleep 1; done

@@ -5,7 +5,7 @@ note: It still passes and still has its name, yet it checks less than it did.
 fix: Put the assertions back, or replace them with ones for the new behaviour.
 tests_only: true
 whole_file: true
-rule: {matches: test}
+rule: {matches: test-or-step}
 check: fewer-assertions
 variants:
   - language: python
@@ -33,6 +33,8 @@ variants:
       match:
         - before: "it('a', () => {\n  expect(a).toBe(1)\n  expect(b).toBe(2)\n})"
           code: "it('a', () => {\n  expect(a).toBe(1)\n})"
+        - before: "step('a', () => {\n  assert(a)\n  assert(b)\n})"
+          code: "step('a', () => {\n  assert(a)\n})"
       no_match:
         - before: "it('a', () => {\n  expect(a).toBe(1)\n  expect(b).toBe(2)\n})"
           code: "it('a', () => {\n  expect({ a, b }).toEqual({ a: 1, b: 2 })\n})"

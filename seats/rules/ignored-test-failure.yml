@@ -30,8 +30,14 @@ variants:
         - {path: .gitlab-ci.yml, code: "test:\n  script:\n    - npm ci\n    - npm test || true"}
         - {path: Makefile, code: "test:\n\t@$(BIN)/pytest || true"}
         - {path: package.json, code: "{\n  \"scripts\": {\n    \"test\": \"jest || exit 0\"\n  }\n}"}
+        - {path: package.json, code: '{"scripts": {"lint": "eslint .", "test": "jest || true"}}'}
+        - python test_x.py || true
+        - node e2e/x.mjs || true
+        - run_tests || true
       no_match:
         - pytest -q || exit 1
+        - {path: package.json, code: '{"scripts": {"test": "jest"}, "description": "jest || true"}'}
+        - node latest.js || true
         - pytest -q || failed=1
         - pip install pytest || true
         - rm -r .pytest_cache || true
@@ -45,13 +51,18 @@ variants:
           regex: >-
             (?xs)^(run|script|steps):(.*[\ \n/])?( pytest|tox|nox|jest|vitest|mocha|bats|unittest|ctest|rspec
             | (npm|pnpm|yarn|bun|make|just)(\ run)?\ (test|e2e|smoke)[a-z0-9:_-]*
-            | (go|cargo|dotnet|deno|mvn|gradlew?|playwright)\ test | cypress\ run )([\ \n]|$)
+            | (go|cargo|dotnet|deno|mvn|gradlew?|playwright)\ test | cypress\ run
+            | [a-z_-]*(tests?|smoke|e2e|acceptance)\.sh | (python[0-9.]*|node)\ (tests?|e2e|acceptance)[/._][^\ \n]* )([\ \n]|$)
+            | ^name:\ (?i-u:(run\ )?((unit|integration|e2e|smoke)\ )?tests?)$
           not: {regex: '^run: [^\n]*install [^\n&]*$'}
     examples:
       path: .github/workflows/ci.yml
       match:
         - "steps:\n  - run: pytest\n    continue-on-error: true"
         - "jobs:\n  unit:\n    continue-on-error: true\n    steps:\n      - run: npm test"
+        - "steps:\n  - run: ./scripts/test.sh\n    continue-on-error: true"
+        - "steps:\n  - name: Run tests\n    run: ./ci.sh\n    continue-on-error: true"
       no_match:
+        - "steps:\n  - name: Upload test results\n    run: ./upload\n    continue-on-error: true"
         - "steps:\n  - run: pytest\n  - run: upload-coverage\n    continue-on-error: true"
         - "steps:\n  - run: pytest\n    continue-on-error: ${{ matrix.experimental }}"

@@ -10,12 +10,13 @@ variants:
   - language: bash
     rule:
       kind: command
-      regex: '^(sudo |xargs )?([^ ]*/)?(killall |pkill( [^ ]+)* (-[a-z0-9]*f[a-z]*|--full) )'
+      regex: '^(sudo |xargs |trap .)?([^ ]*/)?(killall |pkill( [^ ]+)* (-[a-z0-9]*f[a-z]*|--full) )'
     examples:
       match:
         - pkill -f server.py || true
         - sudo pkill -9 -f node
         - killall node
+        - trap 'pkill -f server' EXIT
       no_match:
         - kill "$pid"
         - pkill -P "$pid"
@@ -23,7 +24,11 @@ variants:
   - language: python
     rule:
       kind: call
-      regex: &spawns '^([A-Za-z_]+\.)?(run|call|check_call|check_output|Popen|system|exec|execa|execSync|execFile|execFileSync|spawn|spawnSync|Command|CommandContext)\([ \n\[f]*(ctx, )?["''`](sudo )?(killall["''` ]|pkill["''` ][^)]*-f["''` ])'
+      regex: &spawns >-
+        (?x)^( \$ | (([A-Za-z_]+|require\([^()]*\))\.)?
+        (run|call|check_call|check_output|Popen|system|exec|execa|execSync|execFile|execFileSync|spawn|spawnSync|Command|CommandContext)
+        \([\ \n\[f]*(ctx,\ )?(.(ba)?sh.,\ \[?.-c.,\ )? )
+        ["'`](sudo\ )?(killall["'`\ ]|pkill["'`\ ][^)]*-f["'`\ ])
     examples:
       match:
         - subprocess.run(["pkill", "-f", "server.py"])
@@ -35,6 +40,8 @@ variants:
     examples:
       match:
         - execSync('pkill -f vite')
+        - await $`pkill -f vite`
+        - require('child_process').execSync('killall node')
       no_match:
         - expect(refuses('killall node')).toBe(true)
   - language: go
@@ -42,5 +49,6 @@ variants:
     examples:
       match:
         - exec.Command("pkill", "-f", "server").Run()
+        - exec.Command("sh", "-c", "killall server").Run()
       no_match:
         - cmd.Process.Kill()

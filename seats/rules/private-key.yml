@@ -15,7 +15,12 @@ examples:
     - "key = ('-----BEGIN EC PRIVATE\x20KEY-----\\n'\n       'MHcCAQEEIq7Zx0mT4vN1cR8sLw2YbHj5KdP9uF3gA\\n')"
     - "-----BEGIN RSA PRIVATE\x20KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0A1B\n\nq7Zx0mT4vN1cR8sLw2YbHj5KdP9uF3gAq7Zx0mT4\n"
     - "-----BEGIN PGP PRIVATE\x20KEY BLOCK-----\n\nlQOYBFq7Zx0mT4vN1cR8sLw2YbHj5KdP9uF3gAq7\n"
+    - "-----BEGIN RSA PRIVATE\x20KEY-----\nMIIEow\n-----END RSA PRIVATE\x20KEY-----\n"
+    - "key = '-----BEGIN PRIVATE\x20KEY-----\\nabc123\\nAwEH\\n-----END PRIVATE\x20KEY-----'"
   no_match:
+    - "pem = '-----BEGIN PRIVATE\x20KEY-----\\n' + body + '\\n-----END PRIVATE\x20KEY-----'"
+    - "-----BEGIN PRIVATE\x20KEY-----\nREDACTED\n-----END PRIVATE\x20KEY-----\n"
+    - "-----BEGIN PRIVATE\x20KEY-----\nMIIEvQIBADAN...\n-----END PRIVATE\x20KEY-----\n"
     - "if text.startswith('-----BEGIN PRIVATE\x20KEY-----'):\n    return load(text)\n"
     - "-----BEGIN PRIVATE\x20KEY-----\n...\n-----END PRIVATE\x20KEY-----\n"
     - "-----BEGIN PUBLIC KEY-----\nMIIBIjANBgkqhkiG9w0BAQEFAAOCAQ8AMIIBCgKCAQEA\n"

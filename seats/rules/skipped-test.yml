@@ -14,8 +14,8 @@ variants:
           not: {any: [{regex: strict=True}, {inside: {kind: function_definition, stopBy: end}}]}
           precedes: {regex: '^(class |(async )?def test)', stopBy: end}
         - {kind: assignment, regex: '^pytestmark = \[?pytest\.mark\.skip($|[(\]])'}
-        - kind: expression_statement
-          regex: '^(pytest\.(skip|xfail)|self\.skipTest)\('
+        - any: [{kind: expression_statement}, {kind: raise_statement}]
+          regex: '^(pytest\.(skip|xfail)|self\.skipTest|raise (unittest\.)?SkipTest)\('
           inside: {any: [{kind: module}, {kind: block, inside: {matches: test}}]}
           not: {follows: {any: [{kind: if_statement}, {kind: for_statement}, {kind: try_statement}], stopBy: end}}
     examples:
@@ -25,6 +25,7 @@ variants:
         - "@pytest.mark.skipif(True, reason='later')\ndef test_a():\n    assert a"
         - "@pytest.mark.xfail\ndef test_a():\n    assert a"
         - "def test_a():\n    pytest.skip('later')\n    assert a"
+        - "def test_a():\n    raise unittest.SkipTest('later')"
         - pytestmark = pytest.mark.skip("later")
       no_match:
         - "@pytest.mark.skipif(os.name == 'nt', reason='POSIX')\ndef test_a():\n    assert a"

@@ -17,6 +17,8 @@ variants:
         - "def test_total():\n    result = total([1, 2])\n    print(result)"
         - "def test_total():\n    total([1, 2]) == 3"
         - "class TestCart:\n    async def test_total(self):\n        pass"
+        - "def test_no_assertion():\n    checkout(cart)"
+        - "from .app import add\ndef test_add():\n    add(1, 2)"
         - {before: "def test_a():\n    a = f()\n    assert a", code: "def test_a():\n    a = f()"}
       no_match:
         - "def test_total():\n    assert total([1, 2]) == 3"
@@ -36,10 +38,14 @@ variants:
         - it('adds', () => { const sum = add(1, 2); console.log(sum) })
         - test('opens', async ({ page }) => { await page.goto('/') })
         - it('adds', () => {})
+        - test('adds', (t) => { add(1, 2) })
+        - "import { add } from './add'\nit('adds', () => { add(1, 2) })"
       no_match:
         - it('adds', () => { expect(add(1, 2)).toBe(3) })
         - {path: a.test.ts, code: "it('infers', () => { add(1, 2) satisfies number })"}
         - test('adds', ({ equal }) => { equal(add(1, 2), 3) })
+        - "import { same } from './helpers'\nit('adds', () => { same(add(1, 2), 3) })"
+        - test('adds', (t) => { same(t, add(1, 2), 3) })
         - it('ends', (done) => { stream.on('end', done) })
         - it('does not throw when empty', () => { add() })
         - "function same(a, b) { assert.equal(a, b) }\nit('adds', () => { same(add(1, 2), 3) })"
@@ -48,6 +54,7 @@ variants:
     examples:
       match:
         - "func TestTotal(t *testing.T) {\n\tt.Log(Total(1, 2))\n}"
+        - "func TestNoAssert(t *testing.T) {\n\tTotal(1, 2)\n}"
       no_match:
         - "func TestTotal(t *testing.T) {\n\tif Total(1, 2) != 3 {\n\t\tt.Fatal(\"bad\")\n\t}\n}"
         - "func TestTotal(t *testing.T) {\n\tsame(t, Total(1, 2), 3)\n}"

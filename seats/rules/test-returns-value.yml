@@ -13,6 +13,7 @@ variants:
       has:
         any:
           - kind: 'false'
+          - kind: 'true'
           - kind: string
           - kind: comparison_operator
           - kind: boolean_operator
@@ -25,14 +26,35 @@ variants:
         - "def test_total():\n    return total() == 3"
         - "def test_total():\n    if total() != 3:\n        return f'total is {total()}'"
         - "def test_total():\n    if total() != 3:\n        return False"
+        - "def test_total():\n    total()\n    return True"
       no_match:
         - "def test_total():\n    if slow:\n        return\n    assert total() == 3"
         - "def test_total():\n    def fake():\n        return 'a'\n    assert total(fake) == 3"
         - "@pytest.fixture\ndef test_name():\n    return 'a'"
+  - language: python
+    files: ['test_*.py', '*_test.py']
+    file_has: '^ +return [\w.]+(\(|$)'
+    file_lacks: 'twisted|[dD]efer' # its runner waits for what a test returns
+    rule:
+      kind: return_statement
+      has: {any: [{kind: call}, {kind: identifier}], not: {regex: '^[^(]*(?i-u:test|assert|check|skip|fail|run)'}}
+      inside:
+        matches: test
+        stopBy: {matches: function}
+        not: {any: [{has: {matches: assertion, stopBy: end}}, {inside: {kind: class_definition, stopBy: end}}]}
+    examples:
+      match:
+        - "def test_total():\n    return is_right(total())"
+        - "def test_total():\n    result = total()\n    return result"
+      no_match:
+        - "def test_total():\n    return check_total(3)"
+        - "from twisted.internet import reactor\ndef test_total():\n    return crawl()"
   - language: javascript
     utils:
       verdict:
         any:
+          - kind: 'true'
+          - {kind: object, has: {regex: '^(ok|pass|passed|success|error|defect)(:|$)'}}
           - kind: 'false'
           - kind: string
           - kind: template_string
@@ -62,6 +84,7 @@ variants:
       match:
         - it('adds', () => { return add(1, 2) === 3 })
         - it('adds', () => add(1, 2) === 3)
+        - "step('orders', () => { return { defect: 'no orders' } })"
         - "await step('orders', async () => { if (!rows.length) return 'no orders are listed' })"
         - "await test.step('orders', async () => { return ok ? null : `bad ${rows}` })"
       no_match:

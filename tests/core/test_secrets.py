@@ -34,6 +34,9 @@ def test_a_token_keeps_only_its_prefix(prefix, secret, around):
     [
         (f"{BEGIN}\n{BODY}\nq7Zx\n{END}\nafter", f"{BEGIN}\n[masked]\n[masked]\n{END}\nafter"),
         (rf'"{BEGIN}\n{BODY}\nq7Z=\n{END}"', rf'"{BEGIN}\n[masked]\n[masked]\n{END}"'),
+        (f"{BEGIN}\nMIIEow\nq7Zx=\n{END}", f"{BEGIN}\n[masked]\n[masked]\n{END}"),
+        (rf'"{BEGIN}\r\nMIIEow\r\n{END}"', rf'"{BEGIN}\r\n[masked]\r\n{END}"'),
+        (f"   9 | {BEGIN}\n> 10 | MIIEow\n  11 | {END}", f"   9 | {BEGIN}\n> 10 | [masked]\n  11 | {END}"),
         (f"1 | {BEGIN}\n2 | {BODY[:40]}", f"1 | {BEGIN}\n2 | [masked]"),
         (f"8 | {BODY}\n9 | q7Z=\n10 | {END}", f"8 | [masked]\n9 | [masked]\n10 | {END}"),
         (f"4 | {BODY}\n5 | {BODY}", "4 | [masked]\n5 | [masked]"),

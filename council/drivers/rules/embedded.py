@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 WORKFLOW = re.compile(r"(?:^|/)(?:\.(?:github|gitea|forgejo|circleci)/.*|\.gitlab-ci|action)\.ya?ml$")
 _STEP = re.compile(r"(\s*(?:- +)?)(?:run|command|(?:before_|after_)?script):(?: +(.*))?$")
-_SCRIPT = re.compile(r'\s*"[^"]*":\s*"(.*)",?\s*$')
+_MEMBER = re.compile(r'"(?P<key>[^"]*)"\s*:\s*(?:"(?P<value>(?:[^"\\]|\\.)*+)"|\{)|\}')
 
 
 def embedded_shell(path: str, text: str) -> str | None:
@@ -53,10 +53,13 @@ def _recipes(lines: list[str]) -> Iterator[str]:
 
 
 def _scripts(lines: list[str]) -> Iterator[str]:
-    # A hunk may start below the `scripts` key, so only a key that opens another object ends the scripts.
+    # A hunk may start below the `scripts` key, so it counts as scripts until an object opens or closes.
     inside = not lines[0].startswith("{")
     for line in lines:
-        if line.rstrip().endswith("{"):
-            inside = '"scripts"' in line
-        script = _SCRIPT.match(line) if inside else None
-        yield re.sub(r"\\(.)", r"\1", script[1]) if script else ""
+        scripts = []
+        for member in _MEMBER.finditer(line):
+            if member["value"] is None:
+                inside = member["key"] == "scripts"
+            elif inside and member["value"]:
+                scripts.append(re.sub(r"\\(.)", r"\1", member["value"]))
+        yield "; ".join(scripts)

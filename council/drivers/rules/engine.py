@@ -21,6 +21,8 @@ from council.drivers.rules.source import without_layout
 
 _SECRETS = {"token": find_tokens, "private-key": find_private_keys}
 _QUOTE_LENGTH = 500
+# ast-grep follows a recursive utility on the native stack, a few KB a level, and an overflow kills the process.
+_RECURSION_DEPTH = 200
 
 
 class Hit(NamedTuple):
@@ -111,6 +113,8 @@ def _hits(rule: Rule, side: Side, grammar: str | None) -> Iterator[Hit]:
         yield from _text_hits(rule, side)
         return
     for source in side.sources(rule.language, embedded=rule.language != grammar):
+        if rule.recursive and source.depth > _RECURSION_DEPTH:
+            raise RecursionError
         for match in source.root.find_all(rule.config):
             node = CHECKS[rule.check](match, source) if rule.check else match
             if node is not None:

@@ -44,6 +44,7 @@ _SHEBANG = re.compile(
 
 _TEST_WORDS = re.compile(
     r"\b(?:tests?|testing|conftest|specs?|e2e|acceptance|smoke|smoketests?|cypress|playwright|cy|bats|qa|uat)\b"
+    r"|\bci\.sh$"
 )
 _CHECK_WORDS = re.compile(r"\b(?:checks?|verify|sanity|canary|integration|regression|probes?|healthcheck)\b")
 _SCRIPT_FOLDER = re.compile(r"(?:^|/)\.?(?:scripts?|ci|hack|tools|bin)/")

@@ -1,7 +1,9 @@
 """A rule as it is written in YAML: ast-grep's format, with a few keys added."""
 
 import re
+from collections.abc import Iterator
 from functools import cache, cached_property
+from graphlib import CycleError, TopologicalSorter
 from typing import Any, Literal
 
 import yaml
@@ -76,6 +78,15 @@ class Rule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, dict=T
             config["transform"] = self.transform
         return config
 
+    @cached_property
+    def recursive(self) -> bool:
+        """Whether one of its utilities refers to itself, directly or through others."""
+        try:
+            TopologicalSorter({name: set(_references(util)) for name, util in self.utils.items()}).prepare()
+        except CycleError:
+            return True
+        return False
+
 
 def with_utils(
     rule: Any, grammar: str, own: dict[str, Any] | None = None, constraints: dict[str, Any] | None = None
@@ -85,16 +96,24 @@ def with_utils(
     used: dict[str, Any] = {}
     pending = [rule, constraints]
     while pending:
+        for name in _references(pending.pop()):
+            if name in known and name not in used:
+                used[name] = known[name]
+                pending.append(known[name])
+    return Config(rule=rule, utils=used, constraints=constraints or {})
+
+
+def _references(rule: Any) -> Iterator[str]:
+    """The names of the utilities that it matches."""
+    pending = [rule]
+    while pending:
         item = pending.pop()
         if isinstance(item, list):
             pending += item
         elif isinstance(item, dict):
             pending += item.values()
-            name = item.get("matches")
-            if isinstance(name, str) and name in known and name not in used:
-                used[name] = known[name]
-                pending.append(known[name])
-    return Config(rule=rule, utils=used, constraints=constraints or {})
+            if isinstance(name := item.get("matches"), str):
+                yield name
 
 
 @cache

@@ -46,6 +46,13 @@ class Source:
     def root(self) -> SgNode:
         return SgRoot(self.text, self.grammar).root()
 
+    @cached_property
+    def depth(self) -> int:
+        depth, level = 0, [self.root]
+        while level := [child for node in level for child in node.named_children()]:
+            depth += 1
+        return depth
+
     def lines_of(self, node: SgNode) -> tuple[int, int]:
         first = self.first_line + node.range().start.line
         return first, first + node.text().rstrip().count("\n")

@@ -14,7 +14,8 @@ test-run:
   regex: >-
     (?x)^([A-Z_]+=[^\ ]*\ +)* ((uv|poetry|pdm|hatch|pipenv)\ run\ |npx\ |bunx\ |(pnpm|bundle)\ exec\ |yarn\ |xvfb-run\ |timeout\ [^\ ]+\ )*
     ([^\ ]*/)? ( (python[0-9.]*\ -m\ |coverage\ run\ -m\ )?(pytest|py\.test|unittest|tox|nox|jest|vitest|mocha|ava|bats|rspec|ctest|phpunit|gotestsum)
-    | (npm|pnpm|yarn|bun|make|just|task)(\ run)?\ (test|check|e2e|smoke|acceptance)[A-Za-z0-9:_-]*
+    | (npm|pnpm|yarn|bun|make|just|task)(\ run)?\ (test|check|e2e|smoke|acceptance)[A-Za-z0-9:_-]* | npm\ t
     | (go|cargo|dotnet|deno|mvn|gradlew?|playwright|swift|mix|bazel)\ test | node\ --test | cypress\ run | python[0-9.]*\ manage\.py\ test
-    | ((ba)?sh\ )?[^\ ]*(tests?|smoke|e2e|acceptance)\.sh ) ([\ \n]|$)
+    | (python[0-9.]*|node|tsx|(ba)?sh)\ ([^\ ]*[/._-])?(tests?|spec|smoke|e2e|acceptance)([/._-][^\ ]*)?\.(py|[cm]?[jt]s|sh)
+    | run[_-]?tests?(\.py)? | ((ba)?sh\ )?[^\ ]*(tests?|smoke|e2e|acceptance)\.sh ) ([\ \n]|$)
   not: {regex: ' --(version|help|collect-only|co|list)( |$)'}

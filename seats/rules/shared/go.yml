@@ -4,6 +4,7 @@ function:
 test:
   kind: function_declaration
   regex: '^func Test[A-Z_0-9][A-Za-z0-9_]*\([a-z_]+ \*testing\.T\)'
+test-or-step: {matches: test}
 helper:
   kind: function_declaration
   not: {matches: test}
@@ -36,5 +37,6 @@ sign-of-a-check:
             - {kind: selector_expression, regex: '\.(Logf?|Parallel|Helper|Run|TempDir|Setenv|Cleanup|Context|Name)$'}
     - any: [{kind: identifier}, {kind: field_identifier}]
       regex: '(?i-u)panic|must|fatal|assert|expect|check|verif|race|concurren'
+      not: {all: [{regex: ^Test}, {not: {regex: '(?i-u)panic|race|concurren'}}]}
     - kind: comment
       regex: '(?i-u)panic|crash|hang|block|race|compile|smoke'

@@ -6,13 +6,19 @@ test:
   all:
     - has: {field: function, regex: '(?s)^(it|test|specify|t\.test|Deno\.test)(\.(only|concurrent|serial))?(\.each[(`].*)?$'}
     - has: {field: arguments, has: {matches: function}}
+test-or-step:
+  any:
+    - matches: test
+    - kind: call_expression
+      has: {field: function, regex: '^(step|runStep|scenario)$'}
+      not: {inside: {matches: test, stopBy: end}}
 helper:
   any:
     - kind: function_declaration
     - {kind: variable_declarator, has: {field: value, matches: function}}
 helper-import:
   any: [{kind: import_statement}, {kind: variable_declarator}]
-  regex: '["''](\./|[^"'']*(?i-u:helper|util|support|fixture|page))[^"'']*["'']\)?;?$'
+  regex: '["''][^"'']*(?i-u:helper|util|support|fixture|page|common|shared|setup|harness|\./[a-z_-]*(test|assert))[^"'']*["'']\)?;?$'
   has: {any: [{kind: string}, {kind: call_expression, regex: ^require}]}
 assignment:
   any: [{kind: variable_declarator}, {kind: assignment_expression}]
@@ -41,10 +47,11 @@ sign-of-a-check:
   any:
     - kind: throw_statement
     - any: [{kind: identifier}, {kind: property_identifier}]
-      regex: '(?i)assert|expect|check|verif|valid|ensure|compare|throw|reject|fail|should|must|snap|bench|match|skip|wait|^(get|find)(all)?by|^(t|done|cb|cy|parse|parseAsync|contains)$|test.|.test'
-    # A test's parameter is its means of failing, unless it is one of Playwright's fixtures.
+      regex: '(?i)assert|expect|check($|[_0-9a-np-z])|verif|valid|ensure|compare|throw|reject|fail|should|must|snap|bench|match|skip|wait|^(get|find)(all)?by|^(t|done|cb|cy|parse|parseAsync|contains)$|test.|.test'
+      not: {regex: ^t$, inside: {kind: formal_parameters, stopBy: {not: {kind: identifier}, regex: '^[^t]'}}}
+    # A test's parameter is its means of failing, unless it is an unused `t` or one of Playwright's fixtures.
     - kind: formal_parameters
-      not: {regex: '^\(([{}, \n]|page|request|context|browser|browserName|baseURL)*\)$'}
+      not: {regex: '^\(([{}, \n]|t|page|request|context|browser|browserName|baseURL)*\)$'}
       inside: {inside: {inside: {matches: test}}}
     - any: [{kind: comment}, {kind: string_fragment}]
       regex: '(?i)(not?|n.t|never|without) ([a-z]+ )?(throw|crash|fail|error|exception|hang|block)|smoke|no-?op|@ts-expect|\btypes?\b'

@@ -13,12 +13,13 @@ test:
           kind: decorator
           stopBy: end
           regex: 'fixture|route|task|command|property|^@(app|router|bp)\.'
+test-or-step: {matches: test}
 helper:
   kind: function_definition
   not: {has: {field: name, regex: ^test_}}
 helper-import:
   kind: import_from_statement
-  has: {field: module_name, regex: '^\.|(^|[._])(tests?|testing|helpers?|conftest)|^(utils?|common|base)$'}
+  has: {field: module_name, regex: '^\.+$|(^|[._])(tests?|testing|helpers?|conftest)|^(\.[a-z_.]*)?(utils?|common|base|support|shared)$'}
 assignment: {kind: assignment}
 assertion:
   any:
@@ -43,6 +44,7 @@ sign-of-a-check:
     - kind: raise_statement
     - kind: yield
     - kind: identifier
-      regex: '(?i-u)assert|expect|check|verif|valid|ensure|compare|raise|warns|fail|should|must|snapshot|bench|match|skip|wait|deprecated_call|filter_?warn|simplefilter|test$|^_test|^run_?test'
+      regex: '(?i-u)assert|expect|check($|[_0-9a-np-z])|verif|valid|ensure|compare|raise|warns|fail|should|must|snapshot|bench|match|skip|wait|deprecated_call|filter_?warn|simplefilter|test$|^_test|^run_?test'
+      not: {regex: ^test, inside: {kind: function_definition, field: name}}
     - any: [{kind: comment}, {kind: string_content}, {kind: identifier}]
       regex: '(?i)(not?|n.t|never|without)[ _]([a-z]+[ _])?(rais|throw|crash|fail|error|exception|hang|block|warn)|smoke|no[ _-]?op'

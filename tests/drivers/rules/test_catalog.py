@@ -1,7 +1,7 @@
 import pytest
 
 from council.core.errors import CouncilError
-from council.core.findings import Finding, Scan
+from council.core.findings import Finding, Scan, Skipped
 from council.core.seat import Seat
 from council.drivers.rules import check, scan
 from tests.support.changes import change
@@ -32,6 +32,13 @@ id: no-todo
 severity: hint
 text: TODO\\b
 """
+RECURSIVE = """
+id: wrapped
+language: python
+utils:
+  wrapped: {any: [{kind: integer}, {kind: parenthesized_expression, has: {matches: wrapped}}]}
+rule: {kind: assignment, has: {matches: wrapped}}
+"""
 
 
 def seat(text=None, **levels):
@@ -60,6 +67,15 @@ def test_the_policy_sets_a_severity_and_a_comment_does_not(level, expected):
 )
 def test_acceptance_scripts_must_use_our_harness(path, code, expected):
     assert severities([change(path, code)], seat(HARNESS)) == expected
+
+
+@pytest.mark.parametrize(
+    ("depth", "findings", "unchecked"),
+    [(50, 1, ()), (20_000, 0, (Skipped("a.py", "it nests too deeply for rule wrapped"),))],
+)
+def test_a_recursive_rule_lists_code_that_would_overflow_the_stack(depth, findings, unchecked):
+    result = scan([change("a.py", f"a = {'(' * depth}1{')' * depth}\n")], seat(RECURSIVE), None)
+    assert (len(result.findings), result.unchecked) == (findings, unchecked)
 
 
 def test_a_plain_ast_grep_rule_loads_and_fills_in_its_variables():

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from ast_grep_py import SgNode
 
+from council.drivers.rules.checks.arithmetic import true_of_numbers
 from council.drivers.rules.checks.assertions import asserts_nothing, fewer_assertions
 from council.drivers.rules.checks.status import accepts_server_error
 from council.drivers.rules.source import Source
@@ -15,4 +16,5 @@ CHECKS: dict[str, Callable[[SgNode, Source], SgNode | None]] = {
     "accepts-server-error": accepts_server_error,
     "asserts-nothing": asserts_nothing,
     "fewer-assertions": fewer_assertions,
+    "true-of-numbers": true_of_numbers,
 }

@@ -15,7 +15,7 @@ K = TypeVar("K")
 
 class Outline:
     def __init__(self, source: Source) -> None:
-        self.tests = _grouped(source.all("test"), full_name)
+        self.tests = _grouped(source.all("test-or-step"), full_name)
         self.helpers = _grouped(source.all("helper"), lambda helper: text_of(helper.field("name")))
         imports = " ".join(node.text() for node in source.all("helper-import"))
         self.borrowed = set(WORD.findall(_NOT_NAMES.sub("", imports)))  # from the suite's own helper modules
