@@ -210,6 +210,7 @@ MINOR = like(CARRIED, state="advisory")
         ([(HERE, "d2"), (WAIVED, "d3")], WAIVED),
         ([(FIXED, "d2"), (CARRIED, "d3")], CARRIED),
         ([(CARRIED, "d2"), (FIXED, "d3")], CARRIED),
+        ([(LIFTED, "d2"), (FIXED, "d3")], LIFTED),
         ([(CARRIED, "d1"), (MINOR, "d1")], CARRIED),
         ([(CARRIED, "d1"), (MINOR, "d1", "ours")], MINOR),
         ([(FIXED, "d1"), (MINOR, "d1", "theirs")], MINOR),

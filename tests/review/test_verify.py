@@ -42,9 +42,11 @@ CLEAN, BLOCKING = answer(), answer(findings=[BLOCKER])
         answer(earlier=None, extra=1),
         answer(summary="Usage: it hit the rate limit, quota and 401 paths, and I cannot help liking it."),
         CLEAN[:40] + CLEAN,
+        CLEAN + '{"a" 1} ' * 2000,
         answer(marks=MARKS[:1]) + CLEAN,
         '{"marks": ["..."], "findings": [{"severity": "P1"}]}' + CLEAN,
     ],
+    ids=lambda text: text[-40:],
 )
 def test_these_are_reviews(text):
     assert check(text).death is None
@@ -64,7 +66,7 @@ def test_these_are_reviews(text):
         (CLEAN + BLOCKING[:-30], "truncated"),
         (CLEAN + '\n{"mar', "truncated"),
         (CLEAN + answer(marks=[], findings=[BLOCKER]), "truncated"),
-        (CLEAN + '{"a" ' * 3000, "truncated"),
+        (CLEAN + '{"a" 1} ' * 2001, "truncated"),
         (CLEAN.replace("[]", "[],"), "malformed"),
         (CLEAN.replace('"', "'"), "malformed"),
         (BLOCKING[:-1] + ', "findings": []}', "malformed"),
@@ -168,7 +170,12 @@ def test_every_field_of_an_answer_is_kept():
 @pytest.mark.parametrize("role", ["review", "adjudicate"])
 def test_the_schema_that_seats_are_given_asks_for_what_the_verifier_takes(role):
     ruling = {"id": "C-7f3a", "ruling": "upheld", "reason": "Why.", "path": None, "quote": None}
-    review = {"summary": "", "findings": [BLOCKER | {"fix": None}], "earlier": []}
+    findings = [BLOCKER | {"severity": f"P{level}", "fix": None} for level in range(4)]
+    review = {
+        "summary": "",
+        "findings": findings,
+        "earlier": [{"id": "C-7f3a", "state": "open", "reason": ""}],
+    }
     good = {"marks": list(MARKS), "complete": True} | (review if role == "review" else {"rulings": [ruling]})
     validator = Draft202012Validator(schema(role))
     assert (validator.is_valid(good), check(json.dumps(good), role).death) == (True, None)
