@@ -84,10 +84,12 @@ def command(
 
             report.emit(lambda format, width: preview(job, format, fresh=fresh))
             return 0
-        if not post:
+        if not job.pull:
             return report.of(lambda: run(job))
-        from council.gate.posting import gate_and_post
+        from council.gate.posting import gate_and_post, gate_without_posting
 
+        if not post:
+            return report.of(lambda: gate_without_posting(job, run))
         try:
             verdict = gate_and_post(job, run)
         except Interrupted as interrupted:

@@ -25,6 +25,7 @@ Basis = Literal[
     "waiver",
     "policy",  # the change breaks the policy file
 ]
+StepKind = Literal["fix", "rerun", "contest", "inspect", "other"]
 
 EXIT_CODES: dict[Word, int] = {"PASS": 0, "FAIL": 1, "INCONCLUSIVE": 3, "STALE": 4}
 
@@ -110,6 +111,7 @@ class Step(Struct, frozen=True):
 
     why: str
     command: str | None = None
+    kind: StepKind = "other"
 
 
 class Verdict(Struct, frozen=True, kw_only=True):

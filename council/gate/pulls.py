@@ -1,7 +1,7 @@
 """A pull request or merge group as a subject. GitHub names the commits; git makes the diff."""
 
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, suppress
 from typing import Self
 
 from council.core.errors import CouncilError, Unavailable
@@ -10,9 +10,9 @@ from council.git.remote import Remote
 from council.git.repo import Repo
 from council.github.address import find_token, locate_pull, locate_repository
 from council.github.api import GitHub
-from council.github.client import Client
+from council.github.client import Client, if_there
 from council.github.events import Event, MergeGroup, read_event
-from council.github.models import PullRequest
+from council.github.models import PullRequest, Repository
 
 
 class Pull:
@@ -27,10 +27,8 @@ class Pull:
         self.request = github.pull_request(number) if number is not None else None
         self._unused = True  # `request` has not yet been made into a subject
 
-        project = self.request.base.repo if self.request else None
-        if not (project and project.default_branch and project.clone_url):
-            project = github.repository()
-        if not (project.default_branch and project.clone_url):
+        project = self._project()
+        if not project.clone_url:
             raise Unavailable(f"GitHub does not say where to fetch {self.identity} from.", "Run again.")
         at_home = github.address.serves(project.clone_url)
         if not (at_home or github.address.configured):
@@ -38,8 +36,10 @@ class Pull:
                 f"{github.address.server} says to fetch its code from another place, {project.clone_url}.",
                 f"If you trust it, set GITHUB_API_URL={github.address.api}",
             )
-        self.default_branch = project.default_branch
         self._remote = Remote(repo, project.clone_url, github.client.token if at_home else None, stack)
+        if not (branch := project.default_branch or self._remote.default_branch()):
+            raise Unavailable(f"GitHub does not name the default branch of {self.identity}.", "Run again.")
+        self.default_branch = branch
 
     @classmethod
     def find(
@@ -83,6 +83,23 @@ class Pull:
             excluded=excluded,
         )
 
+    def _project(self) -> Repository:
+        """Each fact from the first source that has it."""
+        branch = url = ""
+        for each in filter(None, self._descriptions()):
+            branch, url = branch or each.default_branch, url or each.clone_url
+            if branch and url:
+                break
+        return Repository(default_branch=branch, clone_url=url)
+
+    def _descriptions(self) -> Iterator[Repository | None]:
+        yield self.request.base.repo if self.request else None
+        with if_there():
+            yield self.github.repository()
+        named = self.event.repository if self.event else None
+        if named and named.full_name.lower() in ("", self.github.address.slug.lower()):
+            yield named
+
     def _group_subject(self, group: MergeGroup, excluded: Callable[[str], bool]) -> Subject:
         request = self.request
         return self._remote.change(
@@ -106,6 +123,9 @@ class Pull:
             comparison = self.github.compare(tip, head)
         except CouncilError:  # GitHub gives up on very large comparisons
             return self._remote.deep_merge_base(tip, head, ref=ref), ()
+        if not comparison.commits:
+            with suppress(CouncilError):  # the history lists them instead
+                self._remote.deep_merge_base(tip, head, ref=ref)
         return comparison.merge_base_commit.sha, tuple(commit.sha for commit in reversed(comparison.commits))
 
     def _tip(self, branch: str) -> str:

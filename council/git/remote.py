@@ -34,6 +34,12 @@ class Remote:
         rows = reach(self._online(self._files), "ls-remote", "--heads", _NAME, *wanted).split("\n")
         return {wanted[ref]: sha for sha, _, ref in (row.partition("\t") for row in rows) if ref in wanted}
 
+    def default_branch(self) -> str | None:
+        """The branch that the server's HEAD points to."""
+        rows = reach(self._online(self._files), "ls-remote", "--symref", _NAME, "HEAD")
+        found = re.search(r"^ref: refs/heads/(.+)\tHEAD$", rows, re.M)
+        return found[1] if found else None
+
     def tree(self, commit: str) -> Tree:
         self._get(self._files, [commit], None, "--depth=1")
         return GitTree.within(self._files, commit)

@@ -29,7 +29,7 @@ class GitHub:
         self.address = address
         self.client = client
         self._root = f"/repos/{address.slug}"
-        self._writers: dict[str, bool] = {}
+        self._writers: dict[str, bool | None] = {}
 
     def repository(self) -> Repository:
         return self.client.get(self._root, Repository)
@@ -53,13 +53,16 @@ class GitHub:
     def compare(self, base: str, head: str) -> Comparison:
         return self.client.get(f"{self._root}/compare/{base}...{head}", Comparison)
 
-    def may_write(self, login: str) -> bool:
+    def may_write(self, login: str) -> bool | None:
+        """None if the token may not ask."""
         if login and login not in self._writers:
             try:
                 path = f"{self._root}/collaborators/{quote(login, safe='')}/permission"
                 self._writers[login] = self.client.get(path, Permission).permission in ("admin", "write")
             except Refused as error:
-                if error.status != 404:
+                if error.status == 403:
+                    self._writers[login] = None
+                elif error.status != 404:
                     raise
         return self._writers.setdefault(login, False)
 

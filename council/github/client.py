@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 import httpx
@@ -32,6 +33,16 @@ class Refused(CouncilError):
 
 class Outage(Unavailable):
     """No answer, or a server error. The request may have taken effect all the same."""
+
+
+@contextmanager
+def if_there() -> Iterator[None]:
+    """Passes over an endpoint or a commit that the server does not have."""
+    try:
+        yield
+    except Refused as error:
+        if error.status not in (404, 422):
+            raise
 
 
 class Client:

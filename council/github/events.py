@@ -30,6 +30,7 @@ class _Numbered(Struct, frozen=True):
 
 class Event(Struct, frozen=True):
     action: str = ""
+    before: Sha | None = None  # the head that a push replaced
     repository: Repository | None = None
     pull_request: _Numbered | None = None
     merge_group: MergeGroup | None = None

@@ -54,7 +54,7 @@ class Comparison(Struct, frozen=True):
 class Comment(Struct, frozen=True):
     """On the conversation, or on a line."""
 
-    id: int
+    id: int = 0
     body: str = ""
     user: User | None = None  # None for a deleted account
     created_at: str = ""

@@ -36,7 +36,7 @@ def next_steps(verdict: Verdict, flags: Sequence[str], policy: Policy) -> Iterat
         return
     again = command_line(["gate", *flags])
     if verdict.verdict == "STALE":
-        yield Step("Review the diff as it is now", again)
+        yield Step("Review the diff as it is now", again, "rerun")
         return
     if not policy.configured:
         yield Step("Seat the models that this machine has", "council init")
@@ -47,9 +47,9 @@ def next_steps(verdict: Verdict, flags: Sequence[str], policy: Policy) -> Iterat
     if any("max_cost_usd" in gap for gap in verdict.gaps):
         yield Step("Raise `max_cost_usd`, or go on under a new run's budget")
     if verdict.verdict == "FAIL":
-        yield Step("Fix what blocks, then run", again)
+        yield Step("Fix what blocks, then run", again, "fix")
     elif policy.configured:
-        yield Step("Run again; only what is unfinished is asked for", again)
+        yield Step("Run again; only what is unfinished is asked for", again, "rerun")
     yield from _contest(verdict, policy)
 
 
@@ -61,7 +61,8 @@ def _mend_seat(receipt: Receipt, verdict: Verdict, flags: Sequence[str]) -> Iter
         config = flags[flags.index("--config") :][:2] if "--config" in flags else []
         yield Step(f"{advice}; check it with", command_line(["doctor", "--seat", receipt.name, *config]))
     elif receipt.transcript:
-        yield Step(f"See what {receipt.name} said", f"council show {verdict.run} --transcript {receipt.name}")
+        show = f"council show {verdict.run} --transcript {receipt.name}"
+        yield Step(f"See what {receipt.name} said", show, "inspect")
 
 
 def _contest(verdict: Verdict, policy: Policy) -> Iterator[Step]:
@@ -69,11 +70,9 @@ def _contest(verdict: Verdict, policy: Policy) -> Iterator[Step]:
     for concern in concerns[:_MOST_CONCERNS]:
         appealed = concern.appeal and concern.appeal.diff_sha == verdict.diff_sha
         if policy.adjudicator and not appealed and concern.basis != "policy":
-            yield Step(
-                f"If {concern.id} is wrong", f'council appeal {concern.id} --reason "why it is no defect"'
-            )
-        yield Step(
-            f"To accept {concern.id} as it is", f'council waive {concern.id} --reason "why it may merge"'
-        )
+            appeal = f'council appeal {concern.id} --reason "why it is no defect"'
+            yield Step(f"If {concern.id} is wrong", appeal, "contest")
+        waive = f'council waive {concern.id} --reason "why it may merge"'
+        yield Step(f"To accept {concern.id} as it is", waive, "contest")
     if rest := concerns[_MOST_CONCERNS:]:
         yield Step(f"Likewise for {', '.join(concern.id for concern in rest)}")

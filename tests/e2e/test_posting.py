@@ -58,6 +58,13 @@ def test_refused_inline_comments_leave_the_verdict_and_the_summary(council, hub,
     assert BLOCKER["detail"].split(",")[-1] in jobs.text
 
 
+def test_a_read_only_token_claims_no_summary(council, jobs):
+    council.seat("a", FOUND)
+    jobs.open()
+    [note] = jobs.run(token="read-only-token").json["notes"]
+    assert note.startswith("No concern was put on its line.")
+
+
 def test_an_override_is_advisory_and_writes_no_state(council, hub, jobs):
     council.seat("a", FOUND)
     council.seat("lenient")

@@ -51,7 +51,7 @@ def test_an_appeal_is_heard_once(council, hub, jobs, id):
     assert jobs.run(event=event).code == 1
     assert "It is a header." in judge.prompts[-1]
     judge.script({"ruling": DISMISSAL})
-    assert jobs.run(event=event).out == ""
+    assert jobs.run(event=event).code == 1
     assert (jobs.comment(f"/council appeal {id} Please.").code, len(judge.calls)) == (1, 2)
     assert "already been appealed" in jobs.text
 
@@ -95,8 +95,51 @@ def test_a_waiver_written_during_a_run_holds_only_if_the_concern_is_the_same(
 
 def test_a_waiver_written_before_the_report_never_acts(hub, jobs, id):
     hub.statuses.clear()
+    hub.line_comments.clear()
     hub.delete(jobs.summary)
     event = hub.comment_event(hub.say("maintainer", f"/council waive {id} whatever it is"))
     assert jobs.run().concern["id"] == id
     assert "had no effect" in jobs.text
-    assert (jobs.run(event=event).out, hub.states()[-1]) == ("", "failure")
+    assert (jobs.run(event=event).code, hub.states()[-1]) == (1, "failure")
+
+
+@pytest.mark.parametrize(("step", "code"), [(FOUND, 0), (WORSE, 1)])
+def test_a_waiver_that_is_only_in_its_event_is_judged_by_its_time(council, hub, jobs, id, step, code):
+    comment = hub.say("maintainer", f"/council waive {id} known")
+    hub.delete(comment)
+    council.seats["a"].script(step)
+    jobs.push({"app.py": CHANGE + "x = 1\n"})
+    assert (jobs.run().code, jobs.run(event=hub.comment_event(comment)).code) == (1, code)
+
+
+@pytest.mark.parametrize("more", [{}, {"id": 900, "created_at": "2020-01-01T00:00:00Z"}])
+def test_a_waiver_needs_no_id_and_no_plausible_time(hub, jobs, id, more):
+    comment = {"body": f"/council waive {id} known", "user": {"login": "maintainer"}} | more
+    assert jobs.run(event=hub.comment_event(comment)).code == 0
+
+
+def test_a_rerun_of_a_commands_job_repeats_the_gate_but_not_on_a_newer_push(council, hub, jobs):
+    seat = council.seat("a", {"text": ""})
+    jobs.open(fork=True)
+    event = hub.comment_event(hub.say("maintainer", "/council gate"))
+    assert jobs.run(event=event).code == 3
+    seat.script({})
+    assert (jobs.run(event=event).code, hub.states()[-1]) == (0, "success")
+    calls = len(seat.calls)
+    jobs.push({"more.py": "x = 1\n"})
+    assert (jobs.run(event=event).code, hub.states(), len(seat.calls)) == (3, [], calls)
+
+
+def test_a_gate_that_names_a_commit_reviews_no_other(council, hub, jobs):
+    seat = council.seat("a")
+    seen = jobs.open(fork=True)
+    pushed = jobs.push({"more.py": "x = 1\n"})
+    assert (jobs.comment(f"/council gate {seen}").code, seat.calls) == (3, [])
+    assert jobs.comment(f"/council gate {pushed}").code == 0
+
+
+def test_a_command_waits_while_its_authors_permission_is_unknown(hub, jobs, id):
+    hub.fail("repos/get-collaborator-permission-level", 403)
+    assert (jobs.comment(f"/council waive {id} known").code, jobs.run().code) == (3, 1)
+    hub.faults.clear()
+    assert jobs.run().code == 0

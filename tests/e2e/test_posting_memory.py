@@ -4,7 +4,7 @@ import pytest
 from msgspec import structs
 
 from council.gate.posting.state import pack, revise, unpack
-from council.gate.posting.thread import marker
+from council.gate.posting.summary import marker
 from tests.support import github, github_jobs
 from tests.support.council import BLOCKER, CHANGE, DISMISSAL
 
@@ -62,6 +62,7 @@ def test_a_diff_that_comes_back_brings_its_concern(jobs, seat):
 
 @pytest.mark.parametrize("damage", ["deleted", "garbled", "emptied"])
 def test_a_lost_state_is_inconclusive_until_a_writer_says_go_on(hub, jobs, seat, damage):
+    hub.stopped_clock = "2026-01-01T00:00:00Z"
     earlier = hub.comment_event(hub.say("maintainer", "/council gate"))
     jobs.run(event=earlier)
     if damage == "deleted":
@@ -69,8 +70,9 @@ def test_a_lost_state_is_inconclusive_until_a_writer_says_go_on(hub, jobs, seat,
     else:
         emptied = forged(jobs.summary["body"], lambda concern: None)
         hub.edit(jobs.summary, emptied if damage == "emptied" else marker("AAAA"))
-    assert jobs.run(event=earlier).out == ""
-    assert (jobs.run().code, jobs.run().code) == (3, 3)
+    assert (jobs.run(event=earlier).code, jobs.run().code) == (3, 3)
+    hub.delete(hub.comments[0 if damage == "deleted" else 1][1])
+    assert jobs.run(event=earlier).code == 3  # though nothing lists that comment any more
     assert "/council gate" in jobs.text
     assert jobs.comment("/council gate", by="reader").out == ""
     assert "success" not in hub.states()
@@ -130,3 +132,123 @@ def test_a_seat_on_its_own_runner_answers_for_open_concerns(jobs, seat, sandbox)
     review = ("review", "--seat", "a", "--output", sandbox / "reviews" / "a.json")
     assert jobs.run(command=review, token="read-only-token").code == 0
     assert (jobs.run("--reviews", sandbox / "reviews").code, len(seat.calls)) == (0, 2)
+
+
+@pytest.mark.parametrize("trace", ["commits", "history", "before", "inline"])
+def test_a_push_does_not_leave_a_lost_state_behind(hub, jobs, seat, trace):
+    failed = hub.head()
+    hub.delete(jobs.summary)
+    if trace != "inline":
+        hub.line_comments.clear()
+    if trace in ("before", "inline"):
+        jobs.repo.git("reset", "-q", "--soft", "main")
+    if trace == "history":
+        hub.omitted = {"commits"}
+    jobs.push({"more.py": "x = 1\n"})
+    event = hub.pull_event() | ({"before": failed} if trace == "before" else {})
+    assert (jobs.run(event=event).code, hub.states()[-1]) == (3, "error")
+    assert jobs.comment("/council gate").code == 0
+
+
+def test_a_fail_that_could_not_replace_a_passing_summary_outlasts_a_push(council, hub, jobs):
+    council.seat("a", {}, {"findings": [BLOCKER | {"path": "more.py", "line": 1, "quote": "x = 1"}]}, {})
+    jobs.open()
+    jobs.run()
+    jobs.push({"more.py": "x = 1\n"})
+    hub.fail("issues/update-comment", 403, times=1)
+    assert jobs.run().code == 1
+    jobs.push({"README": "hello\n"})
+    assert jobs.run().code == 3
+
+
+def test_a_lost_pass_holds_up_neither_a_later_head_nor_a_stacked_pull_request(council, hub, jobs):
+    council.seat("a")
+    jobs.open()
+    jobs.run()
+    hub.delete(jobs.summary)
+    jobs.push({"more.py": "x = 1\n"})
+    assert jobs.run().code == 0
+    jobs.repo.branch("top")
+    jobs.repo.commit({"top.py": "x = 1\n"})
+    hub.open_pull(jobs.repo, "top", number=47)
+    hub.fail("pulls/list-review-comments", 404)
+    assert jobs.run(event=hub.pull_event(47)).code == 0
+
+
+def test_the_search_of_earlier_commits_is_bounded(council, hub, jobs):
+    council.seat("a")
+    jobs.open()
+    for _ in range(30):
+        jobs.repo.commit({})
+    hub.push(jobs.repo, "feat")
+    assert jobs.run(command=("gate",)).code == 0
+    assert len(hub.sent("repos/list-commit-statuses-for-ref")) == 21
+
+
+def test_going_on_after_one_outage_does_not_excuse_the_next(council, hub, jobs):
+    seat = council.seat("a", {"findings": [BLOCKER]}, {}, {"findings": [BLOCKER]}, {})
+    jobs.open()
+    for calls in (1, 3):
+        hub.fail("issues/list-comments", 403, times=1, when=lambda _, n=calls: len(seat.calls) == n)
+        assert (jobs.run("--fresh").code, jobs.run().code, jobs.comment("/council gate").code) == (1, 3, 0)
+
+
+def test_a_failed_status_costs_neither_a_waiver_nor_a_review(hub, jobs, seat):
+    event = hub.comment_event(hub.say("maintainer", f"/council waive {jobs.run().concern['id']} known"))
+    for _ in range(2):  # the waiver is new, then it is in the state
+        hub.fail("repos/create-commit-status", 403, when=lambda body: body["state"] != "pending")
+        assert jobs.run(event=event).code == 3
+        hub.faults.clear()
+        assert (jobs.run().code, len(seat.calls)) == (0, 1)
+
+
+def test_a_failed_status_loses_no_new_concern(hub, jobs, seat):
+    jobs.comment(f"/council waive {jobs.run().concern['id']} known")
+    other = BLOCKER | {"title": "Unused name", "path": "more.py", "line": 1, "quote": "x = 1"}
+    seat.script({"findings": [other]})
+    jobs.push({"more.py": "x = 1\n"})
+    hub.fail("repos/create-commit-status", 403, when=lambda body: body["state"] != "pending")
+    assert jobs.run().code == 1
+    hub.faults.clear()
+    seat.script({})
+    states = {each["path"]: each["state"] for each in jobs.run().json["concerns"]}
+    assert states == {"app.py": "waived", "more.py": "blocking"}
+
+
+@pytest.mark.parametrize("vouched", [True, False])
+def test_a_plain_account_on_a_server_that_names_no_creator(council, hub, jobs, vouched):
+    seat = council.seat("a", {"findings": [BLOCKER]}, {})
+    jobs.open()
+    hub.omitted = {"creator"}
+    if not vouched:
+        hub.fail("repos/create-commit-status", 403, times=1, when=lambda body: body["state"] == "failure")
+        hub.fail("pulls/create-review", 403, times=1)
+    assert [jobs.run(token="plain-token").code for _ in range(3)] == [1, 1, 1]
+    assert (len(seat.calls), len(hub.comments)) == ((1, 1) if vouched else (2, 2))
+
+
+def test_a_strangers_copy_of_a_deleted_summary_is_not_taken_for_it(hub, jobs, seat):
+    hub.say("stranger", jobs.summary["body"])
+    hub.delete(jobs.summary)
+    assert jobs.run().code == 3
+
+
+def test_without_post_the_lane_is_read_and_nothing_is_written(council, hub, jobs, seat):
+    written = len(hub.statuses), dict(jobs.summary)
+    assert (jobs.run(command=("gate",)).code, len(seat.calls)) == (1, 1)
+    assert (len(hub.statuses), jobs.summary) == written
+    hub.delete(jobs.summary)
+    council.env |= hub.env() | {"COUNCIL_TRUST": "1"}
+    assert (council.gate("--pr", 46).code, council("status", "--pr", 46).code) == (3, 3)
+
+
+def test_without_post_a_lane_that_cannot_be_read_is_noted(hub, jobs, seat):
+    hub.fail("issues/list-comments", 403)
+    result = jobs.run(command=("gate", "--format", "json"))
+    assert (result.code, "could not be read" in result.json["notes"][-1]) == (0, True)
+
+
+def test_a_dry_run_takes_nothing_into_the_record(council, jobs, seat):
+    before = sorted(council.root.rglob("council.db"))
+    assert jobs.run(command=("gate", "--post", "--dry-run")).code == 0
+    assert sorted(council.root.rglob("council.db")) == before

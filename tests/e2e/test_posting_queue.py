@@ -53,3 +53,13 @@ def test_a_concern_of_a_group_is_shown_on_its_pull_request_and_can_be_waived(cou
     id = jobs.text.partition("/council waive ")[2].split()[0]
     assert jobs.comment(f"/council waive {id} known").code == 0
     assert enqueue(jobs)[0] == 0
+
+
+def test_a_cleared_group_asks_no_seat_without_post_either(council, hub, jobs):
+    seat = council.seat("a", {}, {"findings": [BLOCKER]})
+    jobs.open()
+    jobs.push({"new.py": "x = 1\n"})
+    jobs.run()
+    jobs.push({"new.py": "x = 1\n"}, "main")
+    result = jobs.run(event=hub.queue(jobs.repo), command=("gate",))
+    assert (result.code, len(seat.calls), len(hub.statuses)) == (0, 1, 2)

@@ -73,6 +73,14 @@ def test_the_merge_base_is_taken_against_the_real_tip(hub, repo, find, sandbox, 
     assert len(hub.sent("repos/compare-commits")) == (route != "local history")
 
 
+@pytest.mark.parametrize(("source", "branch"), [("event", "trunk"), ("remote", "main")])
+def test_the_default_branch_is_found_where_the_api_does_not_name_it(hub, find, source, branch):
+    hub.omitted = {"default_branch"}
+    hub.fail("repos/get", 404)
+    os.environ |= hub.env(event=hub.pull_event() | {"repository": {"default_branch": "trunk"}})
+    assert find(None if source == "event" else "46").default_branch == branch
+
+
 def test_a_merged_pull_request_keeps_its_diff(hub, repo, find):
     before = subject_of(find()).pin
     repo.git("branch", "-f", "main", "feat")

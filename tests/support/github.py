@@ -24,6 +24,7 @@ ACCOUNTS = {
     "actions-token": Account(ACTIONS, writes=True),
     "read-only-token": Account(ACTIONS, writes=False),
     "maintainer-token": Account("maintainer", writes=True),
+    "plain-token": Account("gatekeeper", writes=True),
 }
 PERMISSIONS = {"maintainer": "write", "owner": "admin", "reader": "read"}
 
@@ -54,6 +55,7 @@ class GitHub(Server):
         self.bare.git("config", "uploadpack.allowFilter", "true")
         self.clone_url = f"{self.url}/{SLUG}.git"
         self.pulls, self.statuses, self.comments, self.line_comments = {}, [], [], []
+        self.stopped_clock = None
         self._ticks = 0
 
     # What people do
@@ -95,8 +97,9 @@ class GitHub(Server):
     def env(self, token="actions-token", event=None):
         env = {"GITHUB_API_URL": self.api, "GITHUB_SERVER_URL": self.url, "GITHUB_REPOSITORY": SLUG}
         if event:
-            file = self.root / f"event-{self._tick().replace(':', '')}.json"
-            file.write_text(json.dumps(event | {"repository": self._repository()}), encoding="utf-8")
+            self._tick()
+            file = self.root / f"event-{self._ticks}.json"
+            file.write_text(json.dumps({"repository": self._repository()} | event), encoding="utf-8")
             env["GITHUB_EVENT_PATH"] = str(file)
         return env | ({"GITHUB_TOKEN": token} if token else {})
 
@@ -246,7 +249,8 @@ class GitHub(Server):
     def _tick(self):
         """GitHub's clock, on which no two things happen in the same second."""
         self._ticks += 1
-        return f"{datetime(2026, 1, 1, tzinfo=UTC) + timedelta(seconds=self._ticks):%Y-%m-%dT%H:%M:%SZ}"
+        time = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(seconds=self._ticks)
+        return self.stopped_clock or f"{time:%Y-%m-%dT%H:%M:%SZ}"
 
 
 def _user(login):

@@ -47,6 +47,7 @@ class Server:
         self.root, self.slug, self.accounts = root, slug, accounts
         self.private = False
         self.page_size = 100
+        self.omitted = set()  # fields that a plainer server would not send
         self.requests, self.faults = [], []
         self.violations = []  # requests that break the description; any at all fails the test
         self._hooks = {}
@@ -114,7 +115,7 @@ class Server:
             self._strike(name, body, after=True)
             result, links = self._page(result, url.path, query) if isinstance(result, list) else (result, {})
             status = min(map(int, operation["responses"]))
-            return status, links, github_schema.response(operation, status, result)
+            return status, links, _without(self.omitted, github_schema.response(operation, status, result))
 
     def _admit(self, token, method, slug):
         account = self.accounts.get(token)
@@ -161,6 +162,12 @@ class Server:
         head, _, body = done.stdout.partition(b"\r\n\r\n")
         fields = dict(line.split(": ", 1) for line in head.decode().split("\r\n"))
         return int(fields.pop("Status", "200")[:3]), fields, body
+
+
+def _without(fields, value):
+    if isinstance(value, dict):
+        return {key: _without(fields, item) for key, item in value.items() if key not in fields}
+    return [_without(fields, item) for item in value] if isinstance(value, list) else value
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from council.core.errors import CouncilError
+from council.core.errors import CouncilError, Unavailable
 from council.core.request import Request
 from council.core.verdict import Verdict
 from council.gate.job import Job, find_pull
 from council.gate.posting import wording
-from council.gate.posting.commands import USAGE, Commands
+from council.gate.posting.commands import USAGE, Commands, parse
 from council.gate.posting.publish import Publisher
+from council.gate.posting.queue import already_cleared
 from council.gate.posting.statuses import ADVISORY, GATE, Light, run_url
 from council.gate.posting.thread import Thread
 from council.gate.posting.visit import Visit
@@ -33,6 +34,22 @@ def gate_and_post(job: Job, run: Callable[[Job], Verdict]) -> Verdict | None:
             thread.restore(job)
             verdict = Publisher(job, light).advisory(run(job))
     return wording.for_readers(job, verdict)
+
+
+def gate_without_posting(job: Job, run: Callable[[Job], Verdict]) -> Verdict:
+    """The pull request is read as with `--post`, and nothing is written to it."""
+    assert job.pull
+    official = job.policy.official
+    try:
+        thread = Thread.read(job)
+        if official and (cleared := already_cleared(job, thread)):
+            return cleared
+        lost = official and thread.lost and not Commands(job.pull, thread).asks_for("gate")
+    except CouncilError as error:
+        why = f"What was posted on the pull request could not be read, so it does not count. {error.message}"
+        return wording.with_notes(run(job), why)
+    thread.restore(job)
+    return wording.lost(job, run(job)) if lost else run(job)
 
 
 def recall_lane(job: Job) -> None:
@@ -60,11 +77,30 @@ def _is_called_for(job: Job, pull: Pull, light: Light) -> bool:
     for latest in thread.history[:1] if job.policy.official else ():
         if (latest.state, latest.number) == ("success", light.number) and latest.diff != thread.diff:
             light.set("error", "STALE", f"the diff has changed; comment {wording.RUN_IT}")
-    due = Commands(pull, thread).due
-    own = [command.verb for command in due if pull.event and command.comment is pull.event.comment]
-    if own and not any(command.verb for command in due):
+    commands = Commands(pull, thread)
+    trigger = commands.trigger
+    due = [each for each in commands.due if job.policy.official or each.comment is trigger]
+    if any(each.verb if job.policy.official else each.verb == "gate" for each in due):
+        return True
+    verbs = {each.verb for each in parse(trigger)} if trigger else set()
+    if not (trigger and verbs) or (writer := pull.github.may_write(trigger.author)) is False:
+        return False
+    if writer is None:
+        raise Unavailable(
+            f"GitHub will not say whether {trigger.author} may write, so the command has not been obeyed.",
+            "Use a token that may read the collaborators' permissions, and run the job again.",
+        )
+    if not any(verbs):
         raise CouncilError("The comment is no command that council knows.", USAGE)
-    return any(command.verb for command in due) if job.policy.official else "gate" in own
+    if not (job.policy.official or "gate" in verbs):
+        return False
+    # The command has had its turn. Its job may repeat the gate, but not show the secrets to a newer push.
+    if not any(stamp.number == light.number for stamp in (*thread.history, *light.history())):
+        raise Unavailable(
+            f"The comment was not written for the present head, {light.head}, which has not been gated.",
+            f"Look at that commit, then comment: {wording.RUN_IT} {light.head}",
+        )
+    return True
 
 
 @contextmanager

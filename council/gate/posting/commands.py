@@ -1,5 +1,6 @@
 """`/council gate`, `/council waive` and `/council appeal`. Each acts once, on what its writer could see."""
 
+import os
 import re
 import uuid
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from council.core.digest import digest
 from council.core.errors import CouncilError
 from council.core.memory import LaneState, Standing
 from council.core.verdict import Concern, Verdict, Waiver
@@ -14,6 +16,7 @@ from council.gate import amend
 from council.gate.conclude import now
 from council.gate.job import Job
 from council.gate.memory import import_lane
+from council.gate.posting.state import adds_nothing
 from council.gate.posting.thread import Thread
 from council.gate.pulls import Pull
 from council.github.models import Comment
@@ -23,13 +26,15 @@ USAGE = "Write `/council gate`, `/council waive ID REASON` or `/council appeal I
 
 _START = re.compile(r"^/council\b", re.M | re.I)
 _COMMAND = re.compile(r"[ \t]+(?:(gate)(?:\s.*)?|(waive|appeal)[ \t]+`?([\w-]+)`?:?\s+(\S.*))", re.S | re.I)
+_COMMIT = re.compile(r"[ \t]+gate[ \t]+`?([0-9a-f]{7,64})\b", re.I)
 _LONGEST_REASON = 2000
+_CHANGED = "{} has changed since. If it still applies, write it again."
 
 
 class Command(NamedTuple):
     comment: Comment
     verb: str  # empty if it could not be read
-    id: str = ""
+    id: str = ""  # of a concern or, for `gate`, of the commit that is meant
     reason: str = ""
 
 
@@ -40,7 +45,8 @@ def parse(comment: Comment) -> Iterator[Command]:
         if not (found := _COMMAND.fullmatch(text.rstrip())):
             yield Command(comment, "")
         elif found[1]:
-            yield Command(comment, "gate")
+            commit = _COMMIT.match(text)
+            yield Command(comment, "gate", commit[1].lower() if commit else "")
         else:
             yield Command(comment, found[2].lower(), concern_id(found[3]), found[4][:_LONGEST_REASON])
 
@@ -50,12 +56,26 @@ class Commands:
 
     def __init__(self, pull: Pull, thread: Thread) -> None:
         self._pull, self._thread = pull, thread
-        self._reported = thread.believed.reported if thread.believed else None
-        self.acted = set(thread.believed.acted if thread.believed else ())
+        state = thread.believed
+        self._reported = state.reported if state else None
+        self.trigger = _trigger(pull, thread)
+        self.acted = set(state.acted if state else ())
+        self.spent = max(state.spent if state else 0, self._spent_with_lost_state())
         self.notes: list[str] = []
-        self.due = self._unanswered(thread)
-        for command in (each for each in self.due if not each.verb):
-            self._decline(command, USAGE)
+        self._waiting = self._unanswered(thread)
+        self.due = [each for each in self._waiting if pull.github.may_write(each.comment.author)]
+        for command in self._waiting:
+            if command not in self.due:
+                self._decline(command, "The token may not look up permissions. A later run will try again.")
+            elif not command.verb:
+                self._decline(command, USAGE)
+
+    @property
+    def seen(self) -> int:
+        """The id of the last command so far. GitHub's ids only rise."""
+        named = self._thread.named
+        ids = (*self.acted, *(each.comment.id for each in self._waiting))
+        return max(self.spent, named.seen if named else 0, *ids)
 
     def asks_for(self, verb: str) -> bool:
         return any(command.verb == verb for command in self.due)
@@ -83,48 +103,67 @@ class Commands:
         """A command written during the run waits for the next, unless this report changes what it was about."""
         self.acted |= {command.comment.id for command in self.due}
         self.acted |= set(thread.believed.acted if thread.believed else ())
-        for command in self._unanswered(thread):
-            if command.id and not (self._target(command) and self._still_meant(command, verdict)):
+        self._waiting = self._unanswered(thread)
+        for command in (each for each in self._waiting if each.verb in ("waive", "appeal")):
+            if not (self._target(command) and self._still_meant(command, verdict)):
                 self.acted.add(command.comment.id)
 
     def _unanswered(self, thread: Thread) -> list[Command]:
-        event = self._pull.event
-        trigger = event.comment if event and event.action in ("created", "") else None
-        comments = {each.id: each for each in (*thread.comments, *filter(None, [trigger]))}
-        due = []
+        """Of writers, and of those whose permission is unknown."""
+        comments = {each.id: each for each in (*thread.comments, *filter(None, [self.trigger]))}
+        waiting = []
         for comment in comments.values():
-            commands = [] if comment.id in self.acted else list(parse(comment))
-            if commands and not (
-                self._is_new(comment, trigger) and self._pull.github.may_write(comment.author)
-            ):
+            if comment.id in self.acted or not (commands := list(parse(comment))):
+                continue
+            if 0 < comment.id <= self.spent or self._pull.github.may_write(comment.author) is False:
                 self.acted.add(comment.id)
-            elif commands and comment is not trigger and comment.updated_at > comment.created_at:
-                self._decline(commands[0], "It was edited. Write a new comment.")  # perhaps by someone else
+            elif why := self._objection(comment, commands):
+                self._decline(commands[0], why)
                 self.acted.add(comment.id)
             else:
-                due += commands
-        return due
+                waiting += commands
+        return waiting
 
-    def _is_new(self, comment: Comment, trigger: Comment | None) -> bool:
-        """Where the list of those that have acted is gone with its state, only GitHub's clock can tell."""
-        named = self._thread.named
-        if not named or not self._thread.gone:
-            return True
-        return comment.created_at > named.at or (comment is trigger and comment.created_at == named.at)
+    def _objection(self, comment: Comment, commands: list[Command]) -> str | None:
+        if comment is not self.trigger and comment.updated_at > comment.created_at:
+            return "It was edited. Write a new comment."  # perhaps by someone else
+        head = self._pull.request.head.sha if self._pull.request else ""
+        if any(each.verb == "gate" and not head.startswith(each.id) for each in commands):
+            return f"The head is {head}."
+        return None
+
+    def _spent_with_lost_state(self) -> int:
+        """The list of those that have acted went with it, so the status tells; failing that, only the newest acts."""
+        thread = self._thread
+        if thread.orphaned:
+            own = self.trigger.id if self.trigger else None
+            return max(
+                (each.id for each in thread.comments if each.id != own and any(parse(each))), default=0
+            )
+        return thread.named.seen if thread.named and thread.gone else 0
 
     def _target(self, command: Command) -> Concern | None:
         concern = None if self._thread.gone else _find(self._reported, command.id)
-        if concern and concern.is_open:
-            return concern
-        self._decline(command, f"No open concern {command.id} had been reported when it was written.")
-        return None
+        if not (concern and concern.is_open):
+            self._decline(command, f"No open concern {command.id} had been reported when it was written.")
+            return None
+        heard = self._thread.hearsay.concerns.get(concern.id) if self._thread.hearsay else None
+        if self._came_early(command) or (heard and not adds_nothing(heard, concern)):
+            self._decline(command, _CHANGED.format(command.id))
+            return None
+        return concern
+
+    def _came_early(self, command: Command) -> bool:
+        """For a comment that `close` never saw. Its time counts only if it falls among the statuses' times."""
+        began = self._thread.believed.began if self._thread.believed else ""
+        return "" < began <= command.comment.created_at < self._thread.reported_at(command.id)
 
     def _still_meant(self, command: Command, verdict: Verdict) -> bool:
         then, current = _find(self._reported, command.id), _find(verdict, command.id)
         same_diff = self._reported and self._reported.diff_sha == verdict.diff_sha
-        if then and current and _claims(current) <= _claims(then) and (same_diff or command.verb == "waive"):
+        if adds_nothing(current, then) and (same_diff or command.verb == "waive"):
             return True
-        self._decline(command, f"{command.id} has changed since. If it still applies, write it again.")
+        self._decline(command, _CHANGED.format(command.id))
         return False
 
     def _decline(self, command: Command, why: str) -> None:
@@ -136,5 +175,12 @@ def _find(report: Standing | Verdict | None, id: str) -> Concern | None:
     return next((each for each in report.concerns if each.id == id), None) if report else None
 
 
-def _claims(concern: Concern) -> set[object]:
-    return {(each.severity, each.path, each.quote or each.title) for each in concern.findings}
+def _trigger(pull: Pull, thread: Thread) -> Comment | None:
+    """The new comment that started this job. One without an id is given one that a re-run gives it too."""
+    event = pull.event
+    comment = event.comment if event and event.action in ("created", "") else None
+    if comment is None or comment.id:
+        return comment
+    listed = (c.id for c in reversed(thread.comments) if (c.author, c.body) == (comment.author, comment.body))
+    made_up = -int(digest(os.environ.get("GITHUB_RUN_ID"), comment)[:12], 16)
+    return structs.replace(comment, id=next(listed, made_up))

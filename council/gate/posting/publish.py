@@ -1,6 +1,7 @@
 """Writing a verdict to GitHub, in an order in which no failure leaves a wrong green."""
 
-from collections.abc import Callable
+import uuid
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from council.core.errors import CouncilError
@@ -8,8 +9,9 @@ from council.core.verdict import Concern, Step, Verdict
 from council.gate.job import Job
 from council.gate.posting import wording
 from council.gate.posting.state import State, digest_of, pack
-from council.gate.posting.statuses import STATES, Light
-from council.gate.posting.thread import Thread, is_trusted, marker
+from council.gate.posting.statuses import STATES, Light, Seal
+from council.gate.posting.summary import is_trusted, marker
+from council.gate.posting.thread import CONCERN_MARKER, Thread
 from council.gate.session import INTERRUPTED
 from council.github.client import Refused
 from council.github.models import Comment, LineComment
@@ -23,44 +25,47 @@ class Publisher:
     def __init__(self, job: Job, light: Light) -> None:
         self._job, self._light, self._github = job, light, light.github
 
-    def official(self, verdict: Verdict, state: State, thread: Thread) -> Verdict:
-        payload, earlier = pack(state), thread.summary.comment if thread.summary else None
-        digest, held = digest_of(payload), False
+    def official(self, verdict: Verdict, state: State, thread: Thread, seen: int) -> Verdict:
+        payload, summary = pack(state), thread.summary
+        start, earlier = marker(payload, summary), summary.comment if summary and summary.ours else None
+        seal, held = Seal(digest_of(payload), seen), False
         if verdict.verdict == "PASS" and (rivals := self._light.rivals()):
             verdict, held = self._hold(verdict, rivals[0]), True
 
         def write(verdict: Verdict) -> None:
-            self._write(earlier, marker(payload), verdict)
+            self._write(earlier, start, verdict)
 
         if any(each.is_open for each in verdict.concerns):
             # The status goes first: should the comment fail, the next run learns that concerns are missing.
-            verdict = self.status(verdict, digest)
+            verdict = self.status(verdict, seal)
             return self._attempt(verdict, "summary comment", write)
         written = self._attempt(verdict, "summary comment", write)
         if written is not verdict:
             return self.status(written)
-        published = self.status(verdict, digest, held=held)
+        published = self.status(verdict, seal, held=held)
         if published.verdict != verdict.verdict:  # the comment must not go on saying PASS
             with suppress(CouncilError):
-                self._write(self._find(marker(payload)), marker(payload), published)
+                self._write(earlier or next(self._starting(start), None), start, published)
         return published
 
     def advisory(self, verdict: Verdict) -> Verdict:
         """A comment of its own, which holds no state."""
 
         def write(verdict: Verdict) -> None:
-            self._write(self._find(_ADVISORY_MARKER), _ADVISORY_MARKER, verdict)
+            ours = (each for each in self._starting(_ADVISORY_MARKER) if is_trusted(self._github, each))
+            self._write(next(ours, None), _ADVISORY_MARKER, verdict)
 
         return self.status(self._attempt(verdict, "comment", write))
 
-    def status_alone(self, verdict: Verdict) -> Verdict:
+    def status_alone(self, verdict: Verdict, seen: int) -> Verdict:
         """With open concerns it names a state that nobody holds, so that this head is not gated afresh."""
-        return self.status(verdict, "0" if any(each.is_open for each in verdict.concerns) else None)
+        is_open = any(each.is_open for each in verdict.concerns)
+        return self.status(verdict, Seal(digest_of(uuid.uuid4().hex), seen) if is_open else None)
 
-    def status(self, verdict: Verdict, digest: str | None = None, *, held: bool = False) -> Verdict:
+    def status(self, verdict: Verdict, seal: Seal | None = None, *, held: bool = False) -> Verdict:
         def set_status(verdict: Verdict) -> None:
             state = "error" if INTERRUPTED in verdict.gaps else STATES[verdict.verdict]
-            self._light.set(state, verdict.verdict, words.outcome(verdict), digest=digest, held=held)
+            self._light.set(state, verdict.verdict, words.outcome(verdict), seal=seal, held=held)
 
         published = self._attempt(verdict, "status", set_status)
         if published.verdict != verdict.verdict:
@@ -68,23 +73,20 @@ class Publisher:
                 set_status(published)
         return published
 
-    def inline(self, verdict: Verdict) -> Verdict:
+    def inline(self, verdict: Verdict, thread: Thread) -> Verdict:
         """A courtesy, since the summary has every concern: a failure changes no verdict."""
         number, lines = self._light.number, self._anchors()
         blocking = [c for c in verdict.concerns if c.state == "blocking" and (c.path, c.line) in lines]
         if not (number and blocking):
             return verdict
         try:
-            said = [
-                each for each in self._github.line_comments(number) if each.body.startswith("<!-- council:")
-            ]
-            marks = {each.body.splitlines()[0] for each in said if is_trusted(self._github, each)}
+            marks = thread.concerns_on_lines(self._github, number)
             new = [_on_its_line(each) for each in blocking if _mark(each) not in marks][:_MOST_INLINE]
             if new:
                 body = f"council: {words.count(len(new), 'new blocking concern')}. The summary comment has the verdict."
                 self._github.add_review(number, self._light.head, body, new)
         except CouncilError as error:
-            return wording.with_notes(verdict, f"The concerns are in the summary only. {error.message}")
+            return wording.with_notes(verdict, f"No concern was put on its line. {error.message}")
         return verdict
 
     def _attempt(self, verdict: Verdict, what: str, action: Callable[[Verdict], None]) -> Verdict:
@@ -108,9 +110,9 @@ class Publisher:
             self._job, verdict, why, Step(f"Clear or close #{rival}, or push another commit")
         )
 
-    def _find(self, start: str) -> Comment | None:
+    def _starting(self, start: str) -> Iterator[Comment]:
         comments = self._github.comments(self._light.number) if self._light.number else []
-        return next((c for c in comments if c.body.startswith(start) and is_trusted(self._github, c)), None)
+        return (each for each in comments if each.body.startswith(start))
 
     def _write(self, earlier: Comment | None, start: str, verdict: Verdict) -> None:
         text = comment.summary(wording.for_readers(self._job, verdict), comment.MAX_BYTES - len(start))
@@ -125,7 +127,7 @@ class Publisher:
 
 
 def _mark(concern: Concern) -> str:
-    return f"<!-- council:concern {concern.id} -->"
+    return f"{CONCERN_MARKER}{concern.id} -->"
 
 
 def _on_its_line(concern: Concern) -> LineComment:

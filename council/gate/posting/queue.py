@@ -17,6 +17,7 @@ def already_cleared(job: Job, thread: Thread) -> Verdict | None:
     if (
         job.policy.strict_base
         or thread.lost
+        or thread.hearsay
         or not (pull and pull.group and pull.request and state and thread.summary)
     ):
         return None

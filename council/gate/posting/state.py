@@ -27,11 +27,19 @@ class State(Struct, frozen=True, kw_only=True, omit_defaults=True):
     forgotten: tuple[str, ...] = ()  # the short SHAs of those for which there was no room
     lineage: tuple[str, ...] = ()  # the digests of the states that this one grew from
     acted: tuple[int, ...] = ()  # the comments that have had their turn
+    spent: int = 0  # so have all up to this id, in a state that is gone
+    began: str = ""  # the time of the lane's first status
+    since: dict[str, str] = {}  # when earlier states first reported the open concerns that have not changed
     lost: bool = False  # concerns may be missing, and no writer has yet said to go on without them
 
     @property
     def reported(self) -> Standing:
         return self.lane.standings[-1]
+
+    @property
+    def concerns(self) -> dict[str, Concern]:
+        """Each as it last stood."""
+        return {each.id: each for standing in self.lane.standings for each in standing.concerns}
 
 
 def pack(state: State) -> str:
@@ -65,6 +73,15 @@ def revise(lane: LaneState, change: Callable[[Concern], Concern | None]) -> Lane
     )
 
 
+def adds_nothing(now: Concern | None, then: Concern | None) -> bool:
+    """Whether a concern that was open claims no more than it did."""
+    return bool(now and then and then.is_open and _claims(now) <= _claims(then))
+
+
+def _claims(concern: Concern) -> set[object]:
+    return {(each.severity, each.path, each.quote or each.title) for each in concern.findings}
+
+
 def _ever_smaller(state: State) -> Iterator[State]:
     """Each loss costs a second asking or a writer's word, and none can turn into a pass."""
     yield state
@@ -75,11 +92,13 @@ def _ever_smaller(state: State) -> Iterator[State]:
         yield (state := structs.replace(state, past=kept, forgotten=forgotten))
     yield (state := structs.replace(state, lane=LaneState(standings=state.lane.standings)))
 
-    final = {each.id: each for standing in state.lane.standings for each in standing.concerns}
-    needed = [id for id, each in final.items() if each.is_open or each.waiver]
+    needed = [id for id, each in state.concerns.items() if each.is_open or each.waiver]
     for halvings in range(len(needed).bit_length() + 1):
-        lane = _only(state.lane, set(needed[: len(needed) >> halvings]))
-        yield structs.replace(state, lane=lane, lost=state.lost or halvings > 0)
+        ids = set(needed[: len(needed) >> halvings])
+        since = {id: at for id, at in state.since.items() if id in ids}
+        yield structs.replace(
+            state, lane=_only(state.lane, ids), since=since, lost=state.lost or halvings > 0
+        )
 
 
 def _only(lane: LaneState, ids: set[str]) -> LaneState:

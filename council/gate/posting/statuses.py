@@ -3,18 +3,32 @@
 import os
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from council.core.digest import short
 from council.core.verdict import Word
 from council.github.api import MAX_DESCRIPTION, GitHub
+from council.github.client import if_there
 from council.github.models import State, Status
 
 GATE, ADVISORY = "council/gate", "council/advisory"
 STATES: dict[Word, State] = {"PASS": "success", "FAIL": "failure", "INCONCLUSIVE": "error", "STALE": "error"}
 
-_DESCRIPTION = re.compile(r"\w+ ([0-9a-f]{12})[^\[]*\[#([0-9]+)( held)?(?: state ([0-9a-f]+))?\]")
+_DESCRIPTION = re.compile(
+    r"\w+ ([0-9a-f]{12})[^\[]*\[#([0-9]+)( held)?(?: state ([0-9a-f]+)(?: seen ([0-9]+))?)?\]"
+)
+
+
+class Seal(NamedTuple):
+    """What a status says of the lane's state."""
+
+    digest: str
+    seen: int  # the id of the last command, which must not act again if the state is lost
+
+    def __str__(self) -> str:
+        return f"state {self.digest} seen {self.seen}" if self.seen else f"state {self.digest}"
 
 
 class Stamp(Struct, frozen=True, kw_only=True):
@@ -22,10 +36,12 @@ class Stamp(Struct, frozen=True, kw_only=True):
 
     state: str
     at: str
+    by: str  # empty if the server does not say
     diff: str  # the short diff SHA
     number: int  # the pull request: a commit can be the head of several
     held: bool  # it had passed, and only another pull request on this commit kept it from green
     digest: str | None  # of the lane's state in the summary comment
+    seen: int
 
     @property
     def cleared(self) -> bool:
@@ -37,14 +53,23 @@ def stamps(statuses: Iterable[Status]) -> list[Stamp]:
         Stamp(
             state=status.state,
             at=status.created_at,
+            by=status.creator.login if status.creator else "",
             diff=found[1],
             number=int(found[2]),
             held=bool(found[3]),
             digest=found[4],
+            seen=int(found[5] or 0),
         )
         for status in statuses
         if (found := _DESCRIPTION.fullmatch(status.description or ""))
     ]
+
+
+def stamps_on(github: GitHub, commit: str) -> list[Stamp]:
+    """Those of an earlier head, which the server may no longer have."""
+    with if_there():
+        return stamps(github.statuses(commit, GATE))
+    return []
 
 
 class Light(Struct, frozen=True):
@@ -57,9 +82,9 @@ class Light(Struct, frozen=True):
     number: int | None
 
     def set(
-        self, state: State, word: str, text: str, *, digest: str | None = None, held: bool = False
+        self, state: State, word: str, text: str, *, seal: Seal | None = None, held: bool = False
     ) -> None:
-        facts = f"#{self.number}{' held' if held else ''}{f' state {digest}' if digest else ''}"
+        facts = f"#{self.number}{' held' if held else ''}{f' {seal}' if seal else ''}"
         tail = f" [{facts}]" if self.number else ""
         # The text may quote a model, which must not be able to write the part in brackets.
         text = " ".join(text.replace("[", "(").replace("]", ")").split())

@@ -1,6 +1,7 @@
 """What a pull request remembers, and how much of it is believed."""
 
-import re
+from collections.abc import Iterator
+from itertools import chain
 from typing import Self
 
 from msgspec import Struct, structs
@@ -10,111 +11,117 @@ from council.core.memory import LaneState
 from council.core.verdict import Concern
 from council.gate.job import Job
 from council.gate.memory import import_lane
-from council.gate.posting.state import State, digest_of, revise, unpack
-from council.gate.posting.statuses import GATE, Stamp, stamps
+from council.gate.posting.state import State, revise
+from council.gate.posting.statuses import GATE, Stamp, stamps, stamps_on
+from council.gate.posting.summary import Summary, Vouched, find_summary, is_trusted
 from council.github.api import GitHub
-from council.github.client import Refused
+from council.github.client import if_there
 from council.github.models import Comment
 
-# Only at the very start of a comment, where no text of a model's can stand.
-_MARKER = re.compile(r"<!-- council:summary ([^\s>]*)")
-
-
-def marker(payload: str) -> str:
-    return f"<!-- council:summary {payload} -->"
-
-
-class Summary(Struct, frozen=True):
-    comment: Comment
-    digest: str
-    state: State | None
-    believed: bool
+CONCERN_MARKER = "<!-- council:concern "
+_MOST_COMMITS = 20  # each costs a request
 
 
 class Thread(Struct, frozen=True, kw_only=True):
     """A pull request's comments and its head's statuses, at one moment."""
 
-    comments: list[Comment]
-    summary: Summary | None
-    history: list[Stamp]  # newest first
-    named: Stamp | None  # the newest status that names a state of this lane
     diff: str  # the job's short diff SHA
+    comments: list[Comment] = []
+    summary: Summary | None = None
+    history: list[Stamp] = []  # newest first
+    named: Stamp | None = None  # the newest status that names a state of this lane, on any of its heads
+    orphaned: bool = False  # nothing is left of the lane but concerns on their lines
 
     @classmethod
     def read(cls, job: Job) -> Self:
         assert job.pull
         github, request, diff = job.pull.github, job.pull.request, short(job.pin.diff_sha)
         if request is None:
-            return cls(comments=[], summary=None, history=[], named=None, diff=diff)
+            return cls(diff=diff)
         # A merge group goes by its own head first, then by its pull request's.
-        heads = dict.fromkeys([str(job.pin.head), *([request.head.sha] if job.pull.group else [])])
-        statuses = [status for head in heads for status in github.statuses(head, GATE)]
-        comments, history = github.comments(request.number), stamps(statuses)
-        posters = {status.creator.login for status in statuses if status.creator}
-        summaries = (
-            summary
-            for comment in comments
-            if (found := _MARKER.match(comment.body))
-            and (comment.author in posters or is_trusted(github, comment))
-            and (summary := _weigh(github, request.number, comment, found[1], history))
-        )
-        summary = next(summaries, None)  # a copy can only come later
+        heads = [*dict.fromkeys([str(job.pin.head), *([request.head.sha] if job.pull.group else [])])]
+        history = stamps(status for head in heads for status in github.statuses(head, GATE))
+        comments = github.comments(request.number)
+        summary = find_summary(github, request.number, comments, history)
+
+        earlier = (each for each in dict.fromkeys(_earlier_heads(job, summary)) if each not in heads)
+        trail = chain(history, (stamp for commit in earlier for stamp in stamps_on(github, commit)))
         # Opening a new pull request for a diff that failed in another must not start it afresh.
-        ours = (s for s in history if s.number == request.number or (s.diff == diff and not s.cleared))
+        ours = (s for s in trail if s.number == request.number or (s.diff == diff and not s.cleared))
         named = next((stamp for stamp in ours if stamp.digest), None)
-        return cls(comments=comments, summary=summary, history=history, named=named, diff=diff)
+        thread = cls(diff=diff, comments=comments, summary=summary, history=history, named=named)
+        if named or thread.believed or (summary and summary.ours and summary.hearsay):
+            return thread
+        return structs.replace(thread, orphaned=bool(thread.concerns_on_lines(github, request.number)))
+
+    @property
+    def vouched(self) -> Vouched | None:
+        return self.summary.vouched if self.summary else None
+
+    @property
+    def believed(self) -> State | None:
+        return self.vouched.state if self.vouched else None
+
+    @property
+    def hearsay(self) -> State | None:
+        return self.summary.hearsay if self.summary else None
 
     @property
     def gone(self) -> bool:
-        """Whether the head's status names a state that the summary neither holds nor grew from."""
-        known = (self.summary.digest, *self.believed.lineage) if self.summary and self.believed else ()
+        """Whether a status names a state that the summary neither holds nor grew from."""
+        known = (self.vouched.stamp.digest, *self.vouched.state.lineage) if self.vouched else ()
         return self.named is not None and self.named.digest not in known
 
     @property
     def lost(self) -> bool:
-        """Whether concerns may be missing."""
-        state = self.summary.state if self.summary else None
-        return self.gone or bool(state and (state.lost or self.diff in state.forgotten))
-
-    @property
-    def believed(self) -> State | None:
-        return self.summary.state if self.summary and self.summary.believed else None
+        """Whether concerns may be missing. An earlier head that passed left none open."""
+        harmless = self.named and self.named.cleared and self.named not in self.history
+        states = filter(None, [self.believed, self.hearsay])
+        cut = any(state.lost or self.diff in state.forgotten for state in states)
+        return (self.gone and not harmless) or self.orphaned or cut
 
     @property
     def version(self) -> tuple[object, ...]:
         """Differs between two readings if another run has published in between."""
         return self.summary and self.summary.digest, self.named
 
+    def reported_at(self, id: str) -> str:
+        """When a concern was first reported as it stands, on GitHub's clock. Empty if that is unknown."""
+        return self.vouched.state.since.get(id, self.vouched.stamp.at) if self.vouched else ""
+
+    def concerns_on_lines(self, github: GitHub, number: int) -> set[str]:
+        """The first lines of council's inline comments."""
+        poster = self.summary.comment.author if self.summary and self.summary.ours else None
+        with if_there():
+            return {
+                each.body.splitlines()[0]
+                for each in github.line_comments(number)
+                if each.body.startswith(CONCERN_MARKER)
+                and (each.author == poster or is_trusted(github, each))
+            }
+        return set()
+
     def restore(self, job: Job) -> None:
         """Bring the lane into the job's record."""
         if state := self.believed:
             again = tuple(each for each in state.past if each.diff_sha == job.pin.diff_sha)
             import_lane(job, LaneState(standings=again + state.lane.standings, answers=state.lane.answers))
-        elif self.summary and self.summary.state:
-            import_lane(job, revise(self.summary.state.lane, _unlifted))
+        if heard := self.hearsay:
+            # What it closes stays as the believed state has it.
+            closed = {id for id, each in heard.concerns.items() if not each.is_open}
+            spoken_for = closed.intersection(state.concerns if state else ())
+            import_lane(job, revise(heard.lane, lambda c: None if c.id in spoken_for else _unlifted(c)))
 
 
-def is_trusted(github: GitHub, comment: Comment) -> bool:
-    """Anyone can paste a marker. An app is installed by an owner, and its name cannot be a person's."""
-    return comment.author.endswith("[bot]") or github.may_write(comment.author)
-
-
-def _weigh(
-    github: GitHub, number: int, comment: Comment, payload: str, history: list[Stamp]
-) -> Summary | None:
-    """None for a copy of another pull request's summary."""
-    state, digest = unpack(payload), digest_of(payload)
-    if state is None:
-        return Summary(comment, digest, None, believed=False)
-    if state.number != number:
-        return None
-    if not any(stamp.digest == digest for stamp in history):
-        try:
-            history = stamps(github.statuses(state.head, GATE))
-        except Refused as error:
-            if error.status not in (404, 422):  # no such commit
-                raise
-    return Summary(comment, digest, state, believed=any(stamp.digest == digest for stamp in history))
+def _earlier_heads(job: Job, summary: Summary | None) -> Iterator[str]:
+    """Where the lane's last status may be, newest first. A push must not leave a lost state behind."""
+    if job.pull and job.pull.event and job.pull.event.before:
+        yield job.pull.event.before
+    yield from job.subject.commits[: _MOST_COMMITS + 1]
+    if summary and summary.hearsay:
+        yield summary.hearsay.head
+    if summary and summary.vouched:
+        yield summary.vouched.state.head
 
 
 def _unlifted(concern: Concern) -> Concern | None:

@@ -8,7 +8,7 @@ from msgspec import structs
 from council.core.digest import short
 from council.core.errors import CouncilError
 from council.core.memory import Standing
-from council.core.verdict import Step, Verdict
+from council.core.verdict import Verdict
 from council.gate.conclude import conclude
 from council.gate.job import Job
 from council.gate.memory import export_lane
@@ -17,7 +17,7 @@ from council.gate.posting import wording
 from council.gate.posting.commands import Commands
 from council.gate.posting.publish import Publisher
 from council.gate.posting.queue import already_cleared
-from council.gate.posting.state import State
+from council.gate.posting.state import State, adds_nothing
 from council.gate.posting.statuses import Light
 from council.gate.posting.thread import Thread
 
@@ -58,7 +58,10 @@ class Visit:
             if latest.version == self._thread.version:
                 self._publish(verdict, latest)
                 return
-        self._publisher.status_alone(verdict)
+        self._status_alone(verdict)
+
+    def _status_alone(self, verdict: Verdict) -> Verdict:
+        return self._publisher.status_alone(verdict, self._commands.seen)
 
     def _conclude(self, verdict: Verdict, run: Callable[[Job], Verdict]) -> Verdict:
         """Another run may have published meanwhile. The older gives way; otherwise its concerns are taken in."""
@@ -69,23 +72,23 @@ class Visit:
                 request = self._pull.github.pull_request(self._request.number)
             except CouncilError as error:
                 why = f"The verdict could not be published. {error.message}"
-                return self._publisher.status_alone(wording.with_gap(job, verdict, why))
+                return self._status_alone(wording.with_gap(job, verdict, why))
             pushed = request.head.sha != self._request.head.sha
             if verdict.verdict == "PASS" and (pushed or request.base.ref != self._request.base.ref):
                 verdict = conclude(verdict, verdict.concerns, verdict.gaps, job, recheck(job))
             if latest.version == self._thread.version:
                 verdict = self._publish(verdict, latest)
-                return verdict if pushed or self._pull.group else self._publisher.inline(verdict)
+                return verdict if pushed or self._pull.group else self._publisher.inline(verdict, latest)
             if self._is_outdated_by(latest.believed):
                 return wording.stale(job, verdict, _OUTDATED)
             if pushed:
-                return self._publisher.status_alone(wording.stale(job, verdict, _OUTDATED))
+                return self._status_alone(wording.stale(job, verdict, _OUTDATED))
             self._thread, self._lost = latest, self._lost or latest.lost
             latest.restore(job)
             self._commands.waive(job)
             verdict = run(job)
         busy = wording.with_gap(job, verdict, "Other runs kept publishing on this pull request.")
-        return self._publisher.status_alone(busy)
+        return self._status_alone(busy)
 
     def _is_outdated_by(self, theirs: State | None) -> bool:
         """By a later run on this very head, which saw another base or another policy."""
@@ -98,28 +101,40 @@ class Visit:
         self._commands.close(latest, verdict)
         verdict = wording.with_notes(verdict, *self._commands.notes)
         if self._lost:
-            step = Step("To go on without them, someone with write access comments", wording.RUN_IT)
-            verdict = wording.with_gap(self._job, verdict, wording.LOST, step)
-        return self._publisher.official(verdict, self._next_state(verdict, latest), latest)
+            verdict = wording.lost(self._job, verdict)
+        state = self._next_state(verdict, latest)
+        return self._publisher.official(verdict, state, latest, self._commands.seen)
 
     def _next_state(self, verdict: Verdict, latest: Thread) -> State:
         assert verdict.run
+        old = latest.believed
+        # A state that is gone is answered for from here on: by `lost`, or by a writer's word.
+        ancestors = (latest.named if latest.gone else None, latest.vouched.stamp if latest.vouched else None)
+        lineage = (
+            *(old.lineage if old else ()),
+            *(each.digest for each in ancestors if each and each.digest),
+        )
         state = State(
             number=self._request.number,
             head=self._light.head,
             turn=self._turn,
             lane=export_lane(self._job, verdict.run),
+            lineage=lineage[-_LINEAGE:],
             acted=tuple(sorted(self._commands.acted)),
+            spent=self._commands.spent,
+            began=old.began if old else min((each.at for each in latest.history), default=""),
             lost=self._lost,
         )
-        if not (latest.summary and (old := latest.believed)):
+        if not old:
             return state
         past = (_still_open(each) for each in (*old.past, old.reported) if each.diff_sha != verdict.diff_sha)
+        then = old.concerns
+        unchanged = (c.id for c in verdict.concerns if c.is_open and adds_nothing(c, then.get(c.id)))
         return structs.replace(
             state,
             past=tuple(each for each in past if each.concerns),
             forgotten=tuple(each for each in old.forgotten if each != short(verdict.diff_sha)),
-            lineage=(*old.lineage, latest.summary.digest)[-_LINEAGE:],
+            since={id: latest.reported_at(id) for id in unchanged},
         )
 
 

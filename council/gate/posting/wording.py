@@ -1,6 +1,6 @@
 """What posting adds to a verdict. It can lower a PASS, and never raises anything to one."""
 
-import re
+import shlex
 
 from msgspec import structs
 
@@ -9,12 +9,10 @@ from council.gate.conclude import Moved, conclude
 from council.gate.job import Job
 
 RUN_IT = "/council gate"
-LOST = (
-    "This pull request's summary comment was deleted or edited, or had no room for every concern, "
-    "so earlier concerns may be missing."
+_LOST = (
+    "This pull request's summary comment was deleted, edited or never written, or had no room for every "
+    "concern, so earlier concerns may be missing."
 )
-
-_AMENDMENT = re.compile(r'council ((?:waive|appeal) \S+) --reason "(.*)"')
 
 
 def with_gap(job: Job, verdict: Verdict, gap: str, *steps: Step) -> Verdict:
@@ -23,6 +21,14 @@ def with_gap(job: Job, verdict: Verdict, gap: str, *steps: Step) -> Verdict:
     return structs.replace(
         lowered, next_steps=tuple(dict.fromkeys([*steps, *verdict.next_steps, *lowered.next_steps]))
     )
+
+
+def lost(job: Job, verdict: Verdict) -> Verdict:
+    """It is recorded too, or `council status` would go on saying PASS."""
+    step = Step("To go on without them, someone with write access comments", RUN_IT)
+    lowered = with_gap(job, verdict, _LOST, step)
+    job.record.runs.save_verdict(lowered)
+    return lowered
 
 
 def stale(job: Job, verdict: Verdict, why: str) -> Verdict:
@@ -40,11 +46,7 @@ def for_readers(job: Job, verdict: Verdict) -> Verdict:
     """Whoever reads a workflow's verdict cannot reach its runner, so their way to green is by comment."""
     if not job.request.event or verdict.verdict == "PASS":
         return verdict
-    steps = [
-        _by_comment(step)
-        for step in verdict.next_steps
-        if not (step.command or "").startswith("council show")
-    ]
+    steps = [_by_comment(step) for step in verdict.next_steps if step.kind != "inspect"]
     if any(each.reason == "auth" for each in verdict.seats):
         why = "A fork or Dependabot gets no secrets. Someone with write access runs the gate by commenting"
         steps.insert(0, Step(why, RUN_IT))
@@ -52,10 +54,12 @@ def for_readers(job: Job, verdict: Verdict) -> Verdict:
 
 
 def _by_comment(step: Step) -> Step:
-    if found := _AMENDMENT.fullmatch(step.command or ""):
-        return Step(f"{step.why}, someone with write access comments", f"/council {found[1]} {found[2]}")
-    if step.why.startswith("Fix "):
-        return Step("Fix what blocks, and push")
-    if (step.command or "").startswith("council gate") and "--seat" not in str(step.command):
-        return Step(f"{step.why}. Re-run the job, or comment", RUN_IT)
+    match step.kind:
+        case "contest":
+            _, verb, id, _, reason = shlex.split(step.command or "")
+            return Step(f"{step.why}, someone with write access comments", f"/council {verb} {id} {reason}")
+        case "fix":
+            return Step("Fix what blocks, and push")
+        case "rerun":
+            return Step(f"{step.why}. Re-run the job, or comment", RUN_IT)
     return step

@@ -9,6 +9,7 @@ from council.github.models import Comment
     [
         ("/council gate", [("gate", "", "")]),
         ("/Council GATE please\r\n", [("gate", "", "")]),
+        ("/council gate `7F3A9bc`", [("gate", "7f3a9bc", "")]),
         ("/council waive `c-7F3A`: known\nand tracked", [("waive", "C-7f3a", "known\nand tracked")]),
         ("/council waive C-1 a\r\n/council appeal C-2 b", [("waive", "C-1", "a"), ("appeal", "C-2", "b")]),
         ("/council waive C-7f3a", [("", "", "")]),
