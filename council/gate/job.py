@@ -41,6 +41,7 @@ class Job(Struct, frozen=True, kw_only=True):
     files: tuple[FileDiff, ...]  # those that seats are shown
     not_reviewed: tuple[Skipped, ...]
     resolve_again: Callable[[], Subject]
+    gaps: tuple[str, ...] = ()  # reasons, known beforehand, why no run of this job can pass
 
     @property
     def pin(self) -> Pin:

@@ -41,7 +41,7 @@ def run_gate(
     while True:
         lifecycle.clear_abandoned(job)
         with job.record.db.transaction():
-            other = None if fresh or reviews is not None else lifecycle.twin(job)
+            other = None if fresh or reviews is not None or job.gaps else lifecycle.twin(job)
             run = other or lifecycle.start(job, "gate")
         if not other:
             break
@@ -90,7 +90,7 @@ def _gate(session: Session, plans: dict[str, Plan], reviews: Sequence[ReviewFile
         waived = [each for each in concerns if each.waiver]
         hearing = session.drive(lambda: adjudicate(session, judge, disputed, waived))
 
-    gaps = [*filter(None, [session.stopped]), *review_gaps(round)]
+    gaps = [*filter(None, [session.stopped]), *review_gaps(round), *job.gaps]
     moved = recheck(job)
     with record.db.transaction():
         draft = describe(session, sittings, hearing.receipts)

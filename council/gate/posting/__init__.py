@@ -49,7 +49,8 @@ def gate_without_posting(job: Job, run: Callable[[Job], Verdict]) -> Verdict:
         why = f"What was posted on the pull request could not be read, so it does not count. {error.message}"
         return wording.with_notes(run(job), why)
     thread.restore(job)
-    return wording.lost(job, run(job)) if lost else run(job)
+    verdict = run(wording.hampered(job, lost=lost))
+    return wording.lost(job, verdict) if lost else verdict
 
 
 def recall_lane(job: Job) -> None:

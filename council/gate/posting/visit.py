@@ -44,7 +44,9 @@ class Visit:
         self._commands.waive(job)
         known = job.record.lanes.answers(job.pin.diff_sha)
         try:
-            return self._conclude(self._commands.appeal(job, run(job)), run)
+            return self._conclude(
+                self._commands.appeal(job, run(wording.hampered(job, lost=self._lost))), run
+            )
         except Interrupted as interrupted:
             # Cancelling a job must not shake off what its seats had already found.
             if job.record.lanes.answers(job.pin.diff_sha) != known:
@@ -86,7 +88,7 @@ class Visit:
             self._thread, self._lost = latest, self._lost or latest.lost
             latest.restore(job)
             self._commands.waive(job)
-            verdict = run(job)
+            verdict = run(wording.hampered(job, lost=self._lost))
         busy = wording.with_gap(job, verdict, "Other runs kept publishing on this pull request.")
         return self._status_alone(busy)
 

@@ -17,18 +17,20 @@ _LOST = (
 
 def with_gap(job: Job, verdict: Verdict, gap: str, *steps: Step) -> Verdict:
     """A FAIL stays one; anything else becomes INCONCLUSIVE."""
-    lowered = conclude(verdict, verdict.concerns, [*verdict.gaps, gap], job)
+    lowered = conclude(verdict, verdict.concerns, list(dict.fromkeys([*verdict.gaps, gap])), job)
     return structs.replace(
         lowered, next_steps=tuple(dict.fromkeys([*steps, *verdict.next_steps, *lowered.next_steps]))
     )
 
 
+def hampered(job: Job, *, lost: bool) -> Job:
+    """So that a run whose lane is lost never records a PASS for `council status` to find."""
+    return structs.replace(job, gaps=(_LOST,) if lost else ())
+
+
 def lost(job: Job, verdict: Verdict) -> Verdict:
-    """It is recorded too, or `council status` would go on saying PASS."""
     step = Step("To go on without them, someone with write access comments", RUN_IT)
-    lowered = with_gap(job, verdict, _LOST, step)
-    job.record.runs.save_verdict(lowered)
-    return lowered
+    return with_gap(job, verdict, _LOST, step)
 
 
 def stale(job: Job, verdict: Verdict, why: str) -> Verdict:
