@@ -28,7 +28,7 @@ test-real: $(VENV)/.dev ## The vendors' CLIs, a model server and the Action, ins
 	$(BIN)/pytest -q -m real tests/real
 
 mutants: $(VENV)/.dev ## Mutation-test the verifier and the verdict rule
-	$(BIN)/python -m pip install -q --disable-pip-version-check mutmut==3.10.0
+	$(BIN)/python -m pip install -qq --disable-pip-version-check mutmut==3.10.0
 	$(BIN)/mutmut run
 	$(BIN)/mutmut results
 
@@ -46,9 +46,9 @@ lock: ## Pin the dependencies again; needs uv
 $(VENV)/.run: pyproject.toml requirements.lock
 	@echo "Setting up $(VENV) (about a minute, once)" >&2
 	@$(PYTHON) -m venv $(VENV)
-	@$(BIN)/python -m pip install -q --disable-pip-version-check -r requirements.lock -e .
+	@$(BIN)/python -m pip install -qq --disable-pip-version-check -r requirements.lock -e .
 	@touch $@
 
 $(VENV)/.dev: $(VENV)/.run requirements-dev.lock
-	$(BIN)/python -m pip install -q --disable-pip-version-check -r requirements-dev.lock
+	$(BIN)/python -m pip install -qq --disable-pip-version-check -r requirements-dev.lock
 	@touch $@

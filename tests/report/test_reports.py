@@ -16,7 +16,8 @@ from tests.support.judging import concern, finding
 
 HOSTILE = (
     "x\n  ::error::a ##[add-mask]b \x1b[2J\x9b\r::stop-commands::c\n# Heading\n```\n<img src=x> <!-- y -->"
-    " ![i](http://127.0.0.1/i.png) [l](http://127.0.0.1) @everyone | cell \\`<b>` items[bold]\n---\n1. item\n- item\n==="
+    " ![i](http://127.0.0.1/i.png) [l](http://127.0.0.1) @everyone | cell \\`<b>` items[bold]"
+    "\n---\n1. item\n- item\n==="
 )
 
 
