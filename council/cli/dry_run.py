@@ -31,6 +31,8 @@ class PlannedSeat(Struct, frozen=True, kw_only=True):
     parts: int
     prompt_bytes: int
     reused: bool
+    tool: bool
+    stands_in_for: str | None  # it is called only if that seat's service is out
 
 
 class Preview(Struct, frozen=True, kw_only=True):
@@ -55,9 +57,14 @@ def preview(job: Job, format: str | None, *, fresh: bool) -> str:
     asked = to_ask(remember(job.record, job.subject, policy.sha, round), pin.diff_sha, policy)
     answers = [] if fresh else job.record.lanes.answers(pin.diff_sha)
     plans = plan_panel(job, policy.panel)
-    seats = [_planned(plans[seat.name], asked, answers) for seat in policy.panel if plans]
-    if policy.adjudicator and plans:
-        seats.append(_planned(Plan(job, policy.adjudicator, "adjudicate"), [], []))
+    seats = []
+    for seat in policy.panel if plans else ():
+        seats.append(_planned(plans[seat.name], asked, answers))
+        seats += [_planned(plans[name], asked, answers, seat.name) for name in seat.fallback]
+    if (judge := policy.adjudicator) and plans:
+        seats.append(_planned(Plan(job, judge, "adjudicate"), [], []))
+        spares = (Plan(job, policy.stand_ins[name], "adjudicate") for name in judge.fallback)
+        seats += [_planned(plan, [], [], judge.name) for plan in spares]
     planned = Preview(
         subject=pin.label,
         diff_sha=pin.diff_sha,
@@ -75,7 +82,9 @@ def preview(job: Job, format: str | None, *, fresh: bool) -> str:
     return as_json(planned) if format == "json" else _text(planned)
 
 
-def _planned(plan: Plan, asked: Sequence[Concern], answers: Sequence[Answer]) -> PlannedSeat:
+def _planned(
+    plan: Plan, asked: Sequence[Concern], answers: Sequence[Answer], stands_in_for: str | None = None
+) -> PlannedSeat:
     seat = plan.seat
     by_part = [concerns_for(plan, part, asked) for part in range(len(plan.parts))]
     api = f"{seat.model} at {seat.base_url or seat.kind}"
@@ -87,6 +96,8 @@ def _planned(plan: Plan, asked: Sequence[Concern], answers: Sequence[Answer]) ->
         role=plan.role,
         scope=plan.scope,
         reached_by=Masks([seat]).text(reached_by),
+        tool=seat.is_tool,
+        stands_in_for=stands_in_for,
         parts=len(plan.parts),
         prompt_bytes=0 if seat.is_tool else sum(size(plan.prompt(*each).text) for each in enumerate(by_part)),
         reused=all(reusable(plan, part, concerns, answers) for part, concerns in enumerate(by_part)),
@@ -95,6 +106,8 @@ def _planned(plan: Plan, asked: Sequence[Concern], answers: Sequence[Answer]) ->
 
 def _text(planned: Preview) -> str:
     def sent(seat: PlannedSeat) -> str:
+        if seat.stands_in_for:
+            return f"sits in for {seat.stands_in_for}, only in an outage"
         if seat.reused:
             return "its review would be reused"
         if seat.role == "adjudicate":
@@ -105,7 +118,10 @@ def _text(planned: Preview) -> str:
             else ""
         )
 
-    rows = [(seat.name, seat.scope, sent(seat), one_line(seat.reached_by)) for seat in planned.seats]
+    rows = [
+        (seat.name, "tool" if seat.tool else seat.scope, sent(seat), one_line(seat.reached_by))
+        for seat in planned.seats
+    ]
     files = [*planned.files, *(f"{each.path} (not reviewed: {each.reason})" for each in planned.not_reviewed)]
     lines = [
         one_line(

@@ -16,9 +16,6 @@ class Part(NamedTuple):
     text: str
     spans: tuple[tuple[str, int], ...]  # each piece's path, and its first line in the new file
 
-    def holds(self, path: str | None) -> bool:
-        return any(path == own for own, _ in self.spans)
-
 
 def size(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode())

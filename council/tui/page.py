@@ -1,5 +1,6 @@
 """What every full screen has: a heading, a body that is drawn from the feed, and the keys in a footer."""
 
+from abc import abstractmethod
 from typing import TYPE_CHECKING, ClassVar
 
 from rich.text import Text
@@ -35,11 +36,11 @@ class Page(Screen[None]):
         self.heading = Lines()
         self._offered: object = None
 
-    def body(self) -> ComposeResult:
-        raise NotImplementedError
+    @abstractmethod
+    def body(self) -> ComposeResult: ...
 
-    def draw(self, width: int, height: int) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def draw(self, width: int, height: int) -> None: ...
 
     def offered(self) -> dict[str, bool]:
         """The actions that are not always possible, and whether each is now."""

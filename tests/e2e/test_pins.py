@@ -127,9 +127,10 @@ def test_a_document_has_its_own_prompt_and_lane(council, repo):
 
 
 def test_a_dry_run_sends_nothing_records_nothing_and_names_no_verdict(council, repo):
-    seat = council.seat("a")
+    seat = council.seat("a", fallback=["openrouter"])
     council.policy()
     result = council("gate", "--dry-run")
+    assert "openrouter  bounded  sits in for a" in result.out
     assert (result.code, seat.calls, (repo.path / ".git" / "council").exists()) == (0, [], False)
     assert "app.py" in result.out
     assert not {"PASS", "FAIL", "INCONCLUSIVE", "STALE"} & set(result.out.split())
