@@ -46,7 +46,6 @@ CLEAN, BLOCKING = answer(), answer(findings=[BLOCKER])
         answer(marks=MARKS[:1]) + CLEAN,
         '{"marks": ["..."], "findings": [{"severity": "P1"}]}' + CLEAN,
     ],
-    ids=lambda text: text[-40:],
 )
 def test_these_are_reviews(text):
     assert check(text).death is None
