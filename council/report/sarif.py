@@ -9,6 +9,7 @@ from council import __version__
 from council.core.digest import digest
 from council.core.policy import POLICY_FILE
 from council.core.verdict import Concern, Verdict
+from council.report import words
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _LEVELS = {"blocking": "error", "disputed": "warning", "advisory": "note", "waived": "note"}
@@ -36,7 +37,8 @@ def render(verdict: Verdict) -> str:
             }
         ],
         "results": [_result(concern, mark) for concern, mark in _fingerprinted(concerns)],
-        "properties": {key: getattr(verdict, key) for key in ("verdict", "diff_sha", "policy_sha", "head")},
+        "properties": {key: getattr(verdict, key) for key in ("verdict", "diff_sha", "policy_sha", "head")}
+        | {"outcome": words.outcome(verdict)},
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 

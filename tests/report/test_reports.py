@@ -51,9 +51,17 @@ def verdict(text):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_no_report_can_command_a_terminal_or_a_runner(format):
-    report = render(verdict(HOSTILE), format, 40)
+@pytest.mark.parametrize("word", ["FAIL", "INCONCLUSIVE"])
+def test_no_report_can_command_a_terminal_or_a_runner(format, word):
+    report = render(structs.replace(verdict(HOSTILE), verdict=word), format, 40)
     assert not re.search(r"(?m)^\s*::|##\[|\x1b\[2J|[\x9b\r]", report)
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "sarif"])
+@pytest.mark.parametrize("tools_only", [True, False])
+def test_a_verdict_with_no_model_seat_says_so(format, tools_only):
+    report = render(structs.replace(verdict("x"), pattern_checks_only=tools_only), format)
+    assert ("pattern checks only" in report) is tools_only
 
 
 def test_json_keeps_the_text_whole():

@@ -64,6 +64,9 @@ def test_these_are_reviews(text):
         (CLEAN[: CLEAN.index("true") + 2], "truncated"),
         (CLEAN + BLOCKING[:-30], "truncated"),
         (CLEAN + '\n{"mar', "truncated"),
+        (CLEAN + '{"note": "On second thoughts there are findings: the first', "truncated"),
+        (answer(complete=False).partition("lse")[0], "truncated"),
+        (answer(summary=None).partition("ll")[0], "truncated"),
         (CLEAN + answer(marks=[], findings=[BLOCKER]), "truncated"),
         (CLEAN + '{"a" 1} ' * 2001, "truncated"),
         (CLEAN.replace("[]", "[],"), "malformed"),
@@ -186,7 +189,7 @@ def test_only_a_reviewed_attempt_closes_or_rules_on_anything():
         earlier=[{"id": "c-7F3A", "state": "FIXED"}], rulings=[{"id": "C-7f3a", "ruling": "Dismissed"}]
     )
     assert [(each.id, each.state) for each in check(text).earlier] == [("C-7f3a", "fixed")]
-    assert [each.ruling for each in check(text, "adjudicate").rulings] == ["dismissed"]
+    assert check(text, "adjudicate").rulings == (Ruling("C-7f3a", "dismissed", reason=""),)
     assert (check(text, exit_code=1).earlier, check(text, "adjudicate", exit_code=1).rulings) == ((), ())
     assert reason(CLEAN, role="adjudicate") == "malformed"
 
