@@ -10,6 +10,7 @@ from council.core.digest import digest
 from council.core.policy import POLICY_FILE
 from council.core.verdict import Concern, Verdict
 from council.report import words
+from council.report.escape import json_text
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _LEVELS = {"blocking": "error", "disputed": "warning", "advisory": "note", "waived": "note"}
@@ -40,7 +41,7 @@ def render(verdict: Verdict) -> str:
         "properties": {key: getattr(verdict, key) for key in ("verdict", "diff_sha", "policy_sha", "head")}
         | {"outcome": words.outcome(verdict)},
     }
-    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+    return json_text(json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)) + "\n"
 
 
 def is_whole(verdict: Verdict) -> bool:
