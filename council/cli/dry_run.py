@@ -9,6 +9,7 @@ from council.core.findings import Skipped
 from council.core.memory import Answer
 from council.core.request import shell_words
 from council.core.seat import Role, Scope
+from council.core.text import size
 from council.core.verdict import Concern
 from council.gate.job import Job
 from council.gate.masks import Masks
@@ -20,7 +21,6 @@ from council.report.escape import one_line
 from council.report.formats import as_json
 from council.report.table import columns
 from council.review.assess import to_ask
-from council.review.parts import size
 
 
 class PlannedSeat(Struct, frozen=True, kw_only=True):

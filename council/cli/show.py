@@ -7,10 +7,10 @@ import click
 from council.cli import options
 from council.cli.reporting import Reporter
 from council.cli.terminal import out
-from council.config.settings import nearest
 from council.core.digest import short
 from council.core.errors import CouncilError, Unavailable
 from council.core.memory import Run
+from council.core.text import nearest
 from council.gate.job import open_record
 from council.git.repo import Repo
 from council.report import words
@@ -38,7 +38,7 @@ def command(
         found = record.runs.find(run)
         if diff:
             if (raw := record.runs.diff(found.pin.diff_sha)) is None:
-                raise CouncilError(f"The diff of run {found.id} has been pruned.")
+                raise CouncilError(f"The diff of run {found.id} is not in the record.")
             out(raw)
         elif transcript is not None:
             _transcripts(record, found, transcript)

@@ -74,7 +74,9 @@ class GateActions:
         with closing(Record(self._record_folder)) as record:
             patch = record.runs.diff(run.pin.diff_sha) if request.diff == "-" else b""
         if patch is None:
-            raise CouncilError(f"The patch of run {run.id} has been pruned.", "Pipe it to the gate again.")
+            raise CouncilError(
+                f"The patch of run {run.id} is not in the record.", "Pipe it to the gate again."
+            )
         try:
             start_detached(request, stdin=patch)
         except NotStarted as failure:

@@ -4,11 +4,12 @@ import re
 import tomllib
 from collections.abc import Sequence
 
-from council.config.settings import SEAT_KEYS, ConfigFile, Table, nearest
+from council.config.settings import SEAT_KEYS, ConfigFile, Table
 from council.core.bundled import bundled
 from council.core.errors import CouncilError
 from council.core.policy import COUNCIL_SEAT
 from council.core.seat import Seat
+from council.core.text import nearest
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 _API_KINDS = ("anthropic", "openai", "google")

@@ -1,7 +1,6 @@
 """Reading one `council.toml`: its text, its keys and their types."""
 
 import codecs
-import difflib
 import re
 import tomllib
 import unicodedata
@@ -14,6 +13,7 @@ from msgspec import Struct
 from council.core.errors import CouncilError
 from council.core.findings import Severity
 from council.core.seat import Amount, Count, Positive, Seat
+from council.core.text import nearest
 
 T = TypeVar("T")
 Table = dict[str, Any]
@@ -48,12 +48,6 @@ def decode_text(data: bytes) -> str:
         except UnicodeDecodeError:
             text = data.decode("cp1252", errors="replace")
     return re.sub(r"\r\n?", "\n", text)
-
-
-def nearest(word: str, choices: Iterable[str]) -> str:
-    """A sentence that suggests the closest choice, or nothing."""
-    close = difflib.get_close_matches(unicodedata.normalize("NFKC", word).lower(), list(choices), n=1)
-    return f" Did you mean {close[0]!r}?" if close else ""
 
 
 class ConfigFile:

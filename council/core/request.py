@@ -3,6 +3,7 @@
 import os
 import shlex
 import subprocess
+import sys
 from collections.abc import Sequence
 
 from msgspec import Struct, structs
@@ -36,6 +37,11 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
                 for each in value if isinstance(value, tuple) else (value,):
                     flags += [f"--{name}", each]
         return flags
+
+
+def own_argv(words: Sequence[str]) -> list[str]:
+    """Runs this very council. With -P it imports nothing from the current folder, which holds the change."""
+    return [sys.executable, "-P", "-m", "council", *words]
 
 
 def command_line(words: Sequence[str]) -> str:

@@ -7,13 +7,13 @@ from msgspec import structs
 
 from council.core.policy import seat_sha
 from council.core.seat import Seat
+from council.core.text import size
 from council.core.verdict import Concern, Receipt
 from council.gate.attempt import Attempt
 from council.gate.plan import Plan
 from council.gate.session import Session
 from council.gate.supervise import OUTAGES, Turn, together
 from council.review.briefs import briefs
-from council.review.parts import size
 from council.review.rulings import ruled, usable_ruling
 
 

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Sequence
@@ -10,8 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from council.core import events
-from council.core.request import Request
-from council.gate.job import SCRATCH_PREFIX
+from council.core.request import Request, own_argv
+from council.core.scratch import SCRATCH_PREFIX
 
 _RUN_FILE = "COUNCIL_RUN_FILE"  # internal: where a detached gate writes the id of its run
 _POLL_SECONDS = 0.02
@@ -32,9 +31,9 @@ class Detached(NamedTuple):
 def spawn(words: Sequence[str], cwd: str, **options: Any) -> "subprocess.Popen[bytes]":
     """A council command that neither Ctrl-C nor the end of its terminal reaches."""
     windows = getattr(subprocess, "CREATE_NO_WINDOW", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
-    # -P: nothing is imported from the current folder, which holds the change under review.
-    command = [sys.executable, "-P", "-m", "council", *words]
-    return subprocess.Popen(command, cwd=cwd, start_new_session=True, creationflags=windows, **options)
+    return subprocess.Popen(
+        own_argv(words), cwd=cwd, start_new_session=True, creationflags=windows, **options
+    )
 
 
 def start_detached(request: Request, flags: Sequence[str] = (), stdin: bytes = b"") -> Detached:

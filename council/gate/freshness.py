@@ -5,7 +5,6 @@ something that it depends on has changed.
 """
 
 import subprocess
-import sys
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,7 +17,7 @@ from msgspec import Struct
 from council.core.errors import CouncilError
 from council.core.freshness import CHECKING, Freshness
 from council.core.memory import Run
-from council.core.request import command_line
+from council.core.request import command_line, own_argv
 from council.core.verdict import Verdict
 from council.gate.conclude import Moved
 from council.gate.signs import Signs
@@ -110,8 +109,7 @@ def _ask(question: Question, run: Run) -> Freshness:
     try:
         with question.git() as git:
             done = subprocess.run(
-                # -P: nothing is imported from the current folder, which holds the change under review.
-                [sys.executable, "-P", "-m", "council", "status", *question.request.flags(), "--format=json"],
+                own_argv(["status", *question.request.flags(), "--format=json"]),
                 cwd=git.cwd,
                 env=git.with_env(GIT_ALLOW_PROTOCOL="none").env,  # not even a partial clone may fetch
                 stdin=subprocess.DEVNULL,

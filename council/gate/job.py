@@ -18,6 +18,7 @@ from council.core.errors import CouncilError, Unavailable
 from council.core.findings import Skipped
 from council.core.policy import Policy
 from council.core.request import Request, command_line
+from council.core.scratch import SCRATCH_PREFIX
 from council.core.subject import Pin, Subject
 from council.git import subjects
 from council.git.repo import Repo
@@ -25,8 +26,6 @@ from council.store.record import Record
 
 if TYPE_CHECKING:
     from council.gate.pulls import Pull
-
-SCRATCH_PREFIX = "council-"
 
 
 class Job(Struct, frozen=True, kw_only=True):

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from council.core import events
 from council.core.memory import Purpose, Run
+from council.core.scratch import SCRATCH_PREFIX
 from council.core.verdict import Verdict
-from council.gate.job import SCRATCH_PREFIX, Job
+from council.gate.job import Job
 from council.gate.session import Session, Show
 from council.store.record import Record
 from council.store.runs import Leftover

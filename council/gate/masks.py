@@ -9,9 +9,7 @@ from msgspec import structs
 
 from council.core.findings import Finding
 from council.core.seat import Seat
-from council.core.secrets import mask_tokens
-
-MASK = "[masked]"
+from council.core.secrets import MASK, mask_tokens
 
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|AUTH|_PAT)(_|$)", re.I)
 _URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")

@@ -1,6 +1,5 @@
 """What one seat will be sent: its parts, and the prompt for each."""
 
-import posixpath
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,13 +7,15 @@ from typing import NamedTuple
 from council.config.prompts import prompts_sha, render
 from council.core.digest import digest
 from council.core.errors import CouncilError
+from council.core.oversize import exclude_line
 from council.core.policy import seat_sha
 from council.core.seat import Role, Scope, Seat
+from council.core.text import size
 from council.core.verdict import Concern
 from council.gate.job import Job
 from council.review import marks
 from council.review.briefs import briefs
-from council.review.parts import Part, part_of, size, split
+from council.review.parts import Part, part_of, split
 from council.review.visible import visible
 
 # The share of a prompt that is kept for concerns. It is fixed so that the parts, and with them the
@@ -138,13 +139,10 @@ def _too_many_parts(job: Job, seat: Seat, count: int) -> CouncilError:
     sizes: Counter[str] = Counter()
     for file in job.files:
         sizes[file.path] += size(file.text())
-    largest = sizes.most_common(5)
-    listing = "".join(f"\n  {bytes:>12,}  {path}" for path, bytes in largest)
-    patterns = [*job.policy.exclude, *(posixpath.join("/", path) for path, _ in largest[:3])]
+    listing = "".join(f"\n  {bytes:>12,}  {path}" for path, bytes in sizes.most_common(5))
+    line = exclude_line(sizes, sizes.total() * job.policy.max_parts / count, job.policy.exclude)
     return CouncilError(
         f"The diff makes {count:,} parts for {seat.name}, and max_parts is {job.policy.max_parts}."
         f" The largest files, in bytes:{listing}",
-        f"Raise max_parts or the seat's max_prompt_bytes, or leave files out: exclude = {patterns}".replace(
-            "'", '"'
-        ),
+        f"Raise max_parts or the seat's max_prompt_bytes, or leave files out: {line}",
     )

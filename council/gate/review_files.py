@@ -7,13 +7,14 @@ from typing import Literal
 import msgspec
 from msgspec import Struct, structs
 
-from council.config.settings import decode_text, nearest
+from council.config.settings import decode_text
 from council.core import events
 from council.core.digest import digest, short
 from council.core.errors import CouncilError
 from council.core.memory import Answer
 from council.core.outcome import Failed, Outcome, Reviewed, Sitting
 from council.core.seat import Seat
+from council.core.text import nearest
 from council.core.verdict import Concern, Receipt
 from council.gate import lifecycle
 from council.gate.job import Job

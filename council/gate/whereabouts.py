@@ -12,7 +12,7 @@ from msgspec import Struct, structs
 from council.core.errors import CouncilError
 from council.core.memory import Run
 from council.core.request import Request
-from council.gate.job import SCRATCH_PREFIX
+from council.core.scratch import SCRATCH_PREFIX
 from council.git.process import Git, users_git
 from council.git.repo import Repo
 

@@ -1,13 +1,12 @@
 """The most that council reviews at once, and the advice for a diff beyond it."""
 
-import json
-import re
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import IO
 
 from council.core.errors import CouncilError
+from council.core.oversize import exclude_line
 from council.git.headers import GIT_START, read_header
 from council.git.names import shown
 
@@ -34,7 +33,7 @@ def check_sizes(sizes: Iterable[Size], excluded: Excluded) -> None:
     largest = "".join(f"\n  {size / 1e6:7.1f} MB  {path}" for path, size in counted.most_common(5))
     raise CouncilError(
         f"The diff is over the limit of {MAX_DIFF_BYTES / 1e6:g} MB. Its largest files:{largest}",
-        f"Split the change, or leave generated files out in council.toml: exclude = {_advice(counted)}",
+        f"Split the change, or leave generated files out in council.toml: {exclude_line(counted, MAX_DIFF_BYTES)}",
     )
 
 
@@ -94,19 +93,3 @@ class _Meter:
                 old, new = file.old_path, file.path
             if size:
                 yield old, new, size
-
-
-def _advice(counted: Counter[str]) -> str:
-    """The fewest large files, or else top folders, without which the diff fits."""
-    folders: Counter[str] = Counter()
-    for path, size in counted.items():
-        folders["".join(path.partition("/")[:2])] += size
-    for candidates in (counted, folders):
-        chosen, left = [], counted.total()
-        for path, size in candidates.most_common(5):
-            if left > MAX_DIFF_BYTES:
-                chosen.append(re.sub(r"[][*?\\]|^[#!]| $", r"\\\g<0>", path))
-                left -= size
-        if left <= MAX_DIFF_BYTES:
-            break
-    return json.dumps(chosen, ensure_ascii=False)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from council.core.errors import CouncilError
+from council.core.scratch import SCRATCH_PREFIX
 from council.git.names import quote
 from council.git.process import PLAIN, Git, lines
 
@@ -34,7 +35,7 @@ class Objects:
     @classmethod
     @contextmanager
     def scratch(cls, object_format: str = "sha1") -> Iterator["Objects"]:
-        with tempfile.TemporaryDirectory(prefix="council-") as folder:
+        with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX) as folder:
             yield cls(Path(folder).absolute(), object_format)
 
     @property

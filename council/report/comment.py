@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from council.core.digest import short
+from council.core.text import size
 from council.core.verdict import Concern, Verdict
 from council.report import markdown, words
 from council.report.escape import code_span, markdown_line, plain
@@ -32,13 +33,13 @@ def summary(verdict: Verdict, room: int = MAX_BYTES) -> str:
         section("Not checked by the rules", markdown.skipped(verdict.unchecked)),
         section("Next", markdown.steps(verdict)),
     ]
-    left = room - _size(_join([*opening, *closing])) - 10
+    left = room - size(_join([*opening, *closing])) - 10
     return _join([*opening, _concerns(verdict.concerns, left), *closing])
 
 
 def inline(concern: Concern) -> str:
     full = markdown.concern(structs.replace(concern, code=None))  # GitHub shows the code above it
-    return plain(full if _size(full) < MAX_BYTES // 2 else _line(concern))
+    return plain(full if size(full) < MAX_BYTES // 2 else _line(concern))
 
 
 def _pins(verdict: Verdict) -> str:
@@ -52,20 +53,20 @@ def _pins(verdict: Verdict) -> str:
 
 def _concerns(concerns: Sequence[Concern], room: int) -> str:
     lines = [_line(each) for each in concerns]
-    spare = room - _size("\n".join(lines))
+    spare = room - size("\n".join(lines))
     shown: list[str] = []
     listed: list[str] = []
     for concern, line in zip(concerns, lines, strict=True):
         block = markdown.concern(concern)
         if not (concern.is_open or concern.waiver):
             block = _folded(concern, block)
-        growth = _size(block) + 2 - _size(line)
+        growth = size(block) + 2 - size(line)
         if growth <= spare:
             spare -= growth
             shown.append(block)
         else:
             listed.append(line)
-    return _join([*shown, _clip("\n".join(listed), room - _size(_join(shown)) - 2)])
+    return _join([*shown, _clip("\n".join(listed), room - size(_join(shown)) - 2)])
 
 
 def _folded(concern: Concern, block: str) -> str:
@@ -81,7 +82,7 @@ def _line(concern: Concern) -> str:
 
 def _clip(rows: str, room: int) -> str:
     """Whole rows only, so that no escape or code span is cut open."""
-    if _size(rows) <= room:
+    if size(rows) <= room:
         return rows
     kept = rows.encode()[: max(room - 60, 0)].rpartition(b"\n")[0].decode()
     rest = rows.removeprefix(kept).strip().count("\n") + 1
@@ -94,7 +95,3 @@ def _brief(text: str) -> str:
 
 def _join(blocks: Sequence[str]) -> str:
     return "\n\n".join(filter(None, blocks))
-
-
-def _size(text: str) -> int:
-    return len(text.encode())

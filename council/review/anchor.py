@@ -8,6 +8,7 @@ from msgspec import structs
 from council.core.diff import FileDiff
 from council.core.digest import digest
 from council.core.findings import Finding
+from council.core.scratch import paths_in_export
 from council.core.subject import Tree
 from council.review.visible import visible
 
@@ -82,7 +83,7 @@ class Code:
         if path in self._sections:
             return path
         path = path.strip().replace("\\", "/").removeprefix("./")
-        bare = re.sub(r"^[ab]/|^.*/council-[^/]*/tree/", "", path)
+        bare = (paths_in_export(path) or [re.sub(r"^[ab]/", "", path)])[-1]
         for candidate in (path, bare):
             if candidate in self._sections or self._head(candidate) is not None:
                 return candidate

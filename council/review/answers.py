@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from council.core.findings import Earlier, Finding, Ruling, Severity
 from council.core.seat import Role
+from council.core.text import encodable
 
 T = TypeVar("T")
 
@@ -93,11 +94,6 @@ def read_list(items: object, key: str, read: Callable[[Mapping[str, Any]], T]) -
         except Malformed as problem:
             problems.append(f"{key}[{index}]: {problem}")
     return valid, problems
-
-
-def encodable(text: str) -> str:
-    """JSON can spell half a surrogate pair, which UTF-8 cannot."""
-    return text.encode(errors="replace").decode()
 
 
 def concern_id(text: str) -> str:

@@ -4,8 +4,8 @@ import random
 from collections.abc import Iterator, Sequence
 
 from council.core.findings import Finding
+from council.core.text import size
 from council.core.verdict import Concern
-from council.review.parts import size
 from council.review.visible import visible
 
 _SHORTEST = 300  # bytes of a brief that are kept however tight the prompt is

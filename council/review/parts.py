@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from council.core.diff import FileDiff, Hunk
+from council.core.text import size
 from council.review.visible import visible
 
 _CONTINUED = "\\ The line goes on\n"
@@ -15,10 +16,6 @@ _HUNK_HEADER_BYTES = 64
 class Part(NamedTuple):
     text: str
     spans: tuple[tuple[str, int], ...]  # each piece's path, and its first line in the new file
-
-
-def size(text: str) -> int:
-    return len(text) if text.isascii() else len(text.encode())
 
 
 def split(files: Sequence[FileDiff], room: int) -> list[Part]:

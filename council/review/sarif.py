@@ -12,12 +12,12 @@ import msgspec
 from council.core.calls import Fault
 from council.core.diff import FileDiff
 from council.core.findings import Finding, Scan, Severity, Skipped
+from council.core.scratch import paths_in_export
 from council.review.sarif_log import Artifact, Log, Message, Physical, Result, Rule, Run
 
 _LEVELS: dict[str, Severity] = {"error": "P1", "warning": "P2", "note": "P3", "none": "P3"}
 _NOT_DEFECTS = ("pass", "notApplicable", "informational")
 _START = re.compile(r'\{\s*(?:"|\Z)')
-_EXPORT = re.compile(r"(?<![^/])council-[^/]*/(?:tree|work)/")
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:")
 _TITLE_LENGTH = 120
 
@@ -139,7 +139,7 @@ def _path(place: Physical, run: Run, changes: Changes) -> str | None:
         path = posixpath.normpath(spelling)
         if path in changes:
             return path
-        if exports := [path[at.end() :] for at in _EXPORT.finditer(path)]:
+        if exports := paths_in_export(path):
             candidates = exports
         elif _ABSOLUTE.match(path):
             # The root is unknown, as in a container. A stray result is better than a lost one.

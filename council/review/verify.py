@@ -11,7 +11,8 @@ from council.core.calls import Fault, Reason, Reply
 from council.core.diff import FileDiff
 from council.core.findings import Earlier, Finding, Ruling, Scan, Skipped
 from council.core.seat import Role
-from council.review.answers import encodable, read_earlier, read_finding, read_list, read_ruling
+from council.core.text import encodable
+from council.review.answers import read_earlier, read_finding, read_list, read_ruling
 from council.review.extract import Found, find_answers
 from council.review.sarif import read_sarif
 from council.review.symptoms import name_failure

@@ -2,8 +2,9 @@
 
 import pytest
 
-from council.config.settings import ConfigFile, nearest
+from council.config.settings import ConfigFile
 from council.core.errors import CouncilError
+from council.core.text import nearest
 
 
 def test_lines_may_end_in_a_carriage_return():

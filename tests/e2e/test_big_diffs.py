@@ -70,3 +70,13 @@ def test_too_many_parts_are_refused_at_once_with_an_exclude_line_that_works(coun
     assert "huge.py" in line
     file.write_text(f"{line}\n{file.read_text()}")
     assert council("gate").code == 0
+
+
+def test_the_exclude_line_works_for_a_name_with_quotes_and_brackets(council, repo):
+    repo.branch("feat")
+    repo.commit({"pages/[id]'s.js": "let a = 1;\n" * 9000, "small.py": "x = 1\n"})
+    council.seat("a", max_prompt_bytes=20_000)
+    file = council.policy(max_parts=2)
+    line = re.search(r"exclude = .*", council("gate").err)[0]
+    file.write_text(f"{line}\n{file.read_text()}")
+    assert council.gate().json["not_reviewed"] == [{"path": "pages/[id]'s.js", "reason": "excluded"}]

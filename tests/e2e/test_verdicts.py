@@ -217,3 +217,11 @@ def test_with_no_policy_the_best_verdict_is_inconclusive(council):
     named = council("gate", "--seat", "rules")
     assert named.code == 0, named
     assert "pattern checks only" in named.out.splitlines()[0]
+
+
+@pytest.mark.parametrize(("path", "code"), [("<cwd>/app.py", 0), ("<cwd>/other.py", 3)])
+def test_an_adjudicator_may_cite_a_file_by_its_path_in_the_scratch_tree(council, path, code):
+    council.seat("a", {"findings": [BLOCKER]})
+    council.seat("judge", {"ruling": DISMISSAL | {"path": path}}, scope="unbounded")
+    council.policy(adjudicator="judge")
+    assert council.gate().code == code

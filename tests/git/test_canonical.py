@@ -111,7 +111,7 @@ class TestLimit:
     def test_the_advice_works(self, change, found, stack, content):
         with pytest.raises(CouncilError, match=r"largest files:\n.* MB  data/\[é\].csv") as error:
             change({"app.py": "small\n", "data/[é].csv": content})
-        assert error.value.hint.endswith(r'exclude = ["data/\\[é\\].csv"]')
+        assert error.value.hint.endswith(r'exclude = ["/data/\\[é\\].csv"]')
         diff = subjects.branch(found, None, stack, excluded=lambda path: path.endswith(".csv")).diff
         assert diff == subjects.patch(diff.raw, "p", excluded=lambda path: True).diff
         with pytest.raises(CouncilError, match="over the limit"):
@@ -120,7 +120,7 @@ class TestLimit:
     def test_many_small_files_are_blamed_on_their_folder(self, change):
         with pytest.raises(CouncilError) as error:
             change({f"vendor/{n}": f"{n}\n" for n in range(60)})
-        assert error.value.hint.endswith('exclude = ["vendor/"]')
+        assert error.value.hint.endswith('exclude = ["/vendor/"]')
 
     def test_a_rename_into_an_excluded_path_counts(self, change):
         old = "".join(f"{n}\n" for n in range(9000))

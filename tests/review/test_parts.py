@@ -3,9 +3,10 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
+from council.core.text import size
 from council.review.briefs import briefs
 from council.review.marks import mark
-from council.review.parts import part_of, size, split
+from council.review.parts import part_of, split
 from tests.support.judging import concern, diff_of, finding
 
 lines = st.lists(

@@ -55,13 +55,13 @@ def test_an_empty_list_of_results_is_a_clean_scan():
     [
         "./src/my%20app.py",
         "src\\my app.py",
-        "/tmp/council-x1/tree/src/my app.py",
+        "/tmp/council-x1/work/src/my app.py",
         "/tmp/council-a/council-b/work/src/my app.py",
         "/tmp/council-a/elsewhere/deeper/src/my app.py",
-        "file:///tmp/council-x1/tree/src/my%20app.py",
-        "file:///C%3A/Temp/council-x1/tree/src/my%20app.py",
+        "file:///tmp/council-x1/work/src/my%20app.py",
+        "file:///C%3A/Temp/council-x1/work/src/my%20app.py",
         "C:\\Temp\\council-x1\\tree\\src\\my app.py",
-        "../../tmp/council-x1/tree/src/my app.py",
+        "../../tmp/council-x1/work/src/my app.py",
         "/mounted/src/my app.py",
     ],
 )
@@ -70,14 +70,14 @@ def test_every_spelling_of_a_path(uri):
 
 
 @pytest.mark.parametrize(
-    "uri", ["vendor/src/my app.py", "/tmp/council-x1/tree/vendor/src/my app.py", "my app.py"]
+    "uri", ["vendor/src/my app.py", "/tmp/council-x1/work/vendor/src/my app.py", "my app.py"]
 )
 def test_another_file_with_a_like_name_is_left_out(uri):
     assert places(log(result(uri))) == []
 
 
 def test_a_path_through_bases_and_the_list_of_artifacts():
-    bases = {"SRC": {"uri": "src/", "uriBaseId": "ROOT"}, "ROOT": {"uri": "file:///tmp/council-x1/tree/"}}
+    bases = {"SRC": {"uri": "src/", "uriBaseId": "ROOT"}, "ROOT": {"uri": "file:///tmp/council-x1/work/"}}
     artifacts = [{"location": {"uri": "my%20app.py", "uriBaseId": "SRC"}}]
     assert places(log(result(artifact={"index": 0}), originalUriBaseIds=bases, artifacts=artifacts)) == [
         (PATH, 3)

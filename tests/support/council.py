@@ -60,7 +60,7 @@ class Seat:
 
         findings (each may have "if": text that the prompt must hold), earlier (the state for every concern),
         ruling, answer (keys to overwrite), marks (how many to return), text (in place of the answer), before,
-        after, cut, stderr, exit, hold (until `release`), flood.
+        after, cut, stderr, exit, hold (until `release`), flood. In an answer, <cwd> stands for its folder.
         """
         (self.folder / "script.json").write_text(json.dumps({"from": len(self.calls), "steps": steps}))
         return self

@@ -49,7 +49,6 @@ while step.get("hold") and not (folder / "release").exists():
 while "flood" in step:
     sys.stdout.write("x" * 65536)
 sys.stderr.write(step.get("stderr", ""))
-sys.stdout.buffer.write(
-    step.get("text", json.dumps(answer))[: step.get("cut")].encode() + step.get("after", "").encode()
-)
+text = step.get("text", json.dumps(answer).replace("<cwd>", Path.cwd().as_posix()))
+sys.stdout.buffer.write(text[: step.get("cut")].encode() + step.get("after", "").encode())
 sys.exit(step.get("exit", 0))

@@ -14,6 +14,8 @@ from shutil import get_terminal_size
 import click
 
 from council.cli.terminal import out
+from council.core.request import own_argv
+from council.core.scratch import SCRATCH_PREFIX
 from council.core.verdict import Verdict
 from council.gate.job import open_record
 from council.git.process import users_git
@@ -50,7 +52,7 @@ class Stage:
         self._print(f"\n{click.style(f'$ council {command}', bold=True)}\n")
         output = subprocess.DEVNULL if self.watched else None
         with subprocess.Popen(
-            [sys.executable, "-P", "-m", "council", command],
+            own_argv([command]),
             cwd=self.folder,
             stdin=subprocess.DEVNULL,
             stdout=output,
@@ -100,7 +102,7 @@ def narrate(*paragraphs: str) -> None:
 
 @contextlib.contextmanager
 def open_stage(*, watched: bool) -> Iterator[Stage]:
-    with tempfile.TemporaryDirectory(prefix="council-") as name:
+    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX) as name:
         root = Path(name).resolve()
         for folder in ("demo", "tmp"):
             (root / folder).mkdir()

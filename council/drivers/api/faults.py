@@ -9,6 +9,7 @@ from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
 from council.core.calls import Fault, Reason
+from council.core.text import encodable
 
 _MESSAGE_CHARS = 500
 
@@ -72,7 +73,7 @@ def refusal(words: str) -> Failure:
 def brief(text: object) -> str:
     """The start of what the far end said, in whole words: half a key would not be masked."""
     start = textwrap.shorten(str(text), _MESSAGE_CHARS, break_long_words=False, break_on_hyphens=False)
-    return start.encode(errors="replace").decode()
+    return encodable(start)
 
 
 def _fault(lead: str, status: int, error: Mapping[str, Any], headers: Mapping[str, str]) -> Fault:

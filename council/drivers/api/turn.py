@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from council.core.calls import Reply, Tap, Usage
+from council.core.text import encodable
 
 
 class ToolCall(NamedTuple):
@@ -51,7 +52,7 @@ class Turn:
             return
         # With no other reference to it, CPython grows the string in place instead of copying it.
         answer, self._reply.text = self._reply.text, ""
-        answer += text.encode(errors="replace").decode()  # JSON can hold half a surrogate pair
+        answer += encodable(text)
         self._reply.text = answer
         self._transcript.stream("answering", text)
 

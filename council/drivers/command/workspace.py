@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from council.core.calls import Call
+from council.core.scratch import SCRATCH_PREFIX, WORK_FOLDER
 
 # Hooks, MCP servers, instructions, and what an agent's runtime loads from the folder it starts in.
 _AGENT_FILES = re.compile(
@@ -38,8 +39,8 @@ class _State(NamedTuple):
 
 class Workspace:
     def __init__(self, call: Call) -> None:
-        self.root = Path(tempfile.mkdtemp(prefix="council-")).resolve()
-        self.folder, self.temp = self.root / "work", self.root / "tmp"
+        self.root = Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX)).resolve()
+        self.folder, self.temp = self.root / WORK_FOLDER, self.root / "tmp"
         self._tree = call.tree
         self._is_analyzer = call.seat.is_tool
         self._before: dict[str, _State] = {}

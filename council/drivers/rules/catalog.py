@@ -1,8 +1,7 @@
 """The rules of a seat: the built-in ones and the project's own, at the severities that it sets."""
 
 import re
-from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -13,6 +12,7 @@ from msgspec.structs import replace
 
 from council.core.errors import CouncilError
 from council.core.seat import Seat
+from council.core.text import nearest
 from council.drivers.rules import FOLDER
 from council.drivers.rules.checks import CHECKS
 from council.drivers.rules.languages import GRAMMARS, dialects, grammar_named
@@ -34,7 +34,7 @@ def rules_of(seat: Seat) -> list[Rule]:
     for name in seat.rules:
         if name not in known:
             raise CouncilError(
-                f"Seat {seat.name} sets the severity of an unknown rule, {name!r}.{_nearest(name, known)}",
+                f"Seat {seat.name} sets the severity of an unknown rule, {name!r}.{nearest(name, known)}",
                 f"The rules are: {', '.join(sorted(known))}.",
             )
     rules = [replace(rule, severity=seat.rules[rule.id]) if rule.id in seat.rules else rule for rule in rules]
@@ -78,10 +78,8 @@ def _parse(path: str, text: str) -> Iterator[Rule]:
             yield from (_convert(document | variant) for variant in variants)
         except msgspec.ValidationError as error:
             unknown = re.search(r"unknown field `(.*?)`", str(error))
-            nearest = _nearest(unknown[1], Rule.__struct_fields__) if unknown else ""
-            raise CouncilError(
-                f"{path}: rule {document.get('id', number)}: {error}.{nearest}", _HINT
-            ) from None
+            guess = nearest(unknown[1], Rule.__struct_fields__) if unknown else ""
+            raise CouncilError(f"{path}: rule {document.get('id', number)}: {error}.{guess}", _HINT) from None
 
 
 def _convert(fields: dict[str, Any]) -> Rule:
@@ -116,7 +114,3 @@ def _problem(rule: Rule) -> str | None:
         causes = str(error).partition("Stack backtrace")[0].rpartition("Caused by:")[2]
         return " ".join(re.sub(r"(?m)^\s*\d+: ", "", causes).split()).rstrip(".")
     return None
-
-
-def _nearest(name: str, known: Iterable[str]) -> str:
-    return "".join(f" Did you mean {match!r}?" for match in get_close_matches(name, list(known), n=1))

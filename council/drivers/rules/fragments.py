@@ -38,7 +38,7 @@ def _brackets(text: str, grammar: str) -> tuple[str, str]:
     unopened, unclosed = _unmatched(list(filter(None, _BRACKETS.findall(text))), _PAIRS)
     before = "".join(_OPENERS[closer] for closer in unopened)
     before = before.replace("({", "(func() {" if grammar == "go" else "(() => {")
-    return before and before + "\n", "".join(f"{closer}" for closer in unclosed) + "\n" * bool(unclosed)
+    return before and before + "\n", "".join(unclosed) + "\n" * bool(unclosed)
 
 
 def _shell_blocks(text: str) -> tuple[str, str]:

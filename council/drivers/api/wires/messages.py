@@ -162,9 +162,8 @@ def _settings(call: Call) -> Json:
         settings.setdefault("output_config", {})["effort"] = seat.effort
         settings["thinking"] = {"type": "adaptive", "display": "summarized"}
     if call.tree is not None:
-        settings["cache_control"] = {
-            "type": "ephemeral"
-        }  # writing costs extra, and pays from the second turn
+        # Writing to the cache costs extra, and pays from the second turn.
+        settings["cache_control"] = {"type": "ephemeral"}
         settings["tools"] = [
             {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
             for tool in tools.wording().tools

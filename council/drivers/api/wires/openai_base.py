@@ -26,9 +26,7 @@ class OpenAIClient:
             api_key=link.sdk_key, base_url=call.seat.base_url, http_client=link, max_retries=0
         )
         self._settings = {"model": call.seat.model, "stream": True, **settings}
-        if (
-            call.tree is not None and not call.seat.base_url
-        ):  # other servers may refuse a key they do not know
+        if call.tree is not None and not call.seat.base_url:  # other servers may refuse an unknown key
             self._settings["prompt_cache_key"] = digest(call.prompt)[:32]
 
     def _stream(self, path: str, **history: list[Json]) -> Awaitable[AsyncIterable[object]]:

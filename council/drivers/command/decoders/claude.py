@@ -28,10 +28,7 @@ class Claude(EventDecoder):
                 self.tap.activity("retrying")
                 if event.get("error_status") == 401 and count(event, "attempt") >= _AUTH_TRIES:
                     self.give_up("auth", "The service keeps answering 401: the key or login is not valid.")
-            case {
-                "type": "assistant",
-                "message": {"model": "<synthetic>"},
-            }:  # the CLI's own words
+            case {"type": "assistant", "message": {"model": "<synthetic>"}}:  # the CLI's own words
                 self._error = _ERRORS.get(str(event.get("error")))
             case {"type": "assistant", "message": {"content": list(blocks)}}:
                 self.reply.ended = self._owes_more = False
