@@ -60,6 +60,7 @@ class Reply(Struct, kw_only=True):
     """What came back. The driver fills it in place, so that it holds what arrived even when cancelled."""
 
     text: str = ""  # the answer, decoded from its stream
+    asides: list[str] = []  # in pieces, what it said while at work: no answer, but it may hold findings
     ended: bool = False  # the stream reached its terminal event; for plain text, the process exited
     stop_reason: str | None = None  # the vendor's own word; None for plain text and SARIF
     exit_code: int | None = None

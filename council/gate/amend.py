@@ -108,9 +108,9 @@ def _open_concern(job: Job, verdict: Verdict, id: str, verb: str) -> Concern:
 
 
 def _moved(job: Job, verdict: Verdict) -> Moved | None:
-    if verdict.policy_sha != job.policy.sha:
-        return Moved(f"The policy has changed from {short(verdict.policy_sha)} to {short(job.policy.sha)}.")
-    return Moved.between(verdict.pin, job.pin, job.policy.strict_base)
+    return Moved.policy(verdict.policy_sha, job.policy.sha) or Moved.between(
+        verdict.pin, job.pin, job.policy.strict_base
+    )
 
 
 def _amend(

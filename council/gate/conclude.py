@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Moved(NamedTuple):
-    """The subject is no longer the diff that was judged; or, if not `certain`, may not be."""
+    """The diff or the policy is no longer the one that was judged; or, if not `certain`, may not be."""
 
     why: str
     certain: bool = True
@@ -37,6 +37,10 @@ class Moved(NamedTuple):
                 f"The base has moved from {short(then.base)} to {short(now.base)}, and strict_base is set."
             )
         return None
+
+    @classmethod
+    def policy(cls, then: str, now: str) -> Self | None:
+        return None if now == then else cls(f"The policy has changed from {short(then)} to {short(now)}.")
 
 
 def now() -> str:

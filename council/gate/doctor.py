@@ -102,18 +102,20 @@ def _job(
 ) -> Job:
     """Its policy has no `instructions`, which are the user's text, and no fallback to hide a dead seat."""
     subject = made_up(f"the {probe.label}", probe.before, probe.edits, stack)
+    policy = Policy(panel=tuple(structs.replace(seat, fallback=()) for seat in seats))
     return Job(
         request=request,
         repo=None,
         pull=None,
         project=None,
         subject=subject,
-        policy=Policy(panel=tuple(structs.replace(seat, fallback=()) for seat in seats)),
+        policy=policy,
         record=record,
         scratch=scratch,
         files=subject.diff.files,
         not_reviewed=(),
         resolve_again=lambda: subject,
+        policy_again=lambda: policy,
     )
 
 

@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 
 from council.config.places import record_folder
 from council.config.policy import build_policy, exclusion
-from council.config.source import Project, find_source, unedited
+from council.config.source import Project, Source, find_source, unedited
 from council.config.trust import require_trust
 from council.core.diff import FileDiff
 from council.core.errors import CouncilError, Unavailable
@@ -40,6 +40,7 @@ class Job(Struct, frozen=True, kw_only=True):
     files: tuple[FileDiff, ...]  # those that seats are shown
     not_reviewed: tuple[Skipped, ...]
     resolve_again: Callable[[], Subject]
+    policy_again: Callable[[], Policy]  # as it stands now, to be compared and never run
     gaps: tuple[str, ...] = ()  # reasons, known beforehand, why no run of this job can pass
 
     @property
@@ -54,7 +55,8 @@ def open_job(request: Request, stack: ExitStack, patch: bytes | None = None) -> 
     repo = Repo.find(cwd)
     pull = find_pull(request, repo, stack)
     project = project_of(repo, pull)
-    source = find_source(cwd / request.config if request.config else None, project)
+    config = cwd / request.config if request.config else None
+    source = find_source(config, project)
     excluded = exclusion(source.file.settings.exclude if source and not request.doc else ())
     if request.diff:  # a pipe can be read only once, and a file may change
         is_file = request.diff != "-" and (cwd / request.diff).is_file()
@@ -67,12 +69,19 @@ def open_job(request: Request, stack: ExitStack, patch: bytes | None = None) -> 
         inherits = pin.lane or not request.range  # a detached HEAD has no lane, but still has a past
         return structs.replace(subject, pin=pin, commits=subject.commits if inherits else ())
 
+    def policy_from(source: Source | None, project: Project | None) -> Policy:
+        source = source and structs.replace(source, read=unedited(source, project, changed))
+        return build_policy(source, request.seat, request.adjudicator)
+
+    def policy_again() -> Policy:
+        project = project_of(repo, pull)
+        return policy_from(find_source(config, project), project)
+
     subject = resolve()
+    changed = changed_paths(subject)
     if source and project:
-        changed = changed_paths(subject)
         where = Request(cwd="", pr=request.pr, repo=request.repo)
         require_trust(source, project, changed, command_line(["trust", *where.flags()]))
-        source = structs.replace(source, read=unedited(source, project, changed))
     reasons = [_why_not_reviewed(file, excluded) for file in subject.diff.files]
     by_file = list(zip(subject.diff.files, reasons, strict=True))
     return Job(
@@ -81,12 +90,13 @@ def open_job(request: Request, stack: ExitStack, patch: bytes | None = None) -> 
         pull=pull,
         project=project,
         subject=subject,
-        policy=build_policy(source, request.seat, request.adjudicator),
+        policy=policy_from(source, project),
         record=stack.enter_context(closing(open_record(repo))),
         scratch=scratch,
         files=tuple(file for file, reason in by_file if not reason),
         not_reviewed=tuple(dict.fromkeys(Skipped(file.path, reason) for file, reason in by_file if reason)),
         resolve_again=resolve,
+        policy_again=policy_again,
     )
 
 

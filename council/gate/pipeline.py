@@ -100,15 +100,17 @@ def _gate(session: Session, plans: dict[str, Plan], reviews: Sequence[ReviewFile
 
 
 def recheck(job: Job) -> Moved | None:
-    """Whether the subject is still the diff that was reviewed."""
+    """Whether the diff and the policy are still those of the review."""
+    what = "subject"
     try:
-        return Moved.between(job.pin, job.resolve_again().pin, job.policy.strict_base)
+        if moved := Moved.between(job.pin, job.resolve_again().pin, job.policy.strict_base):
+            return moved
+        what = "policy"
+        return Moved.policy(job.policy.sha, job.policy_again().sha)
     except Unavailable as error:
-        return Moved(
-            f"The subject could not be read again to confirm its diff: {error.message}", certain=False
-        )
+        return Moved(f"The {what} could not be read again to confirm it: {error.message}", certain=False)
     except CouncilError as error:
-        return Moved(f"The subject changed during the run: {error.message}")
+        return Moved(f"The {what} changed during the run: {error.message}")
 
 
 def _join(job: Job, other: Run, show: Show) -> Verdict | None:

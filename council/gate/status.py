@@ -25,7 +25,7 @@ def status(job: Job) -> Verdict:
     if moved := Moved.between(verdict.pin, job.pin, job.policy.strict_base):
         return _stale(job, moved.why)
     if verdict.verdict == "STALE":
-        return _stale(job, "The last run on this diff ended after the subject had moved on.")
+        return _stale(job, "The last run on this diff ended after the subject or the policy had moved on.")
     return confirm(job, verdict)
 
 

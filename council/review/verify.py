@@ -48,8 +48,9 @@ class Checked(Struct, frozen=True, kw_only=True):
 
 def verify(reply: Reply, marks: Collection[str], role: Role, min_bytes: int) -> Checked:
     found = find_answers(reply.text)
-    whole = [_read(each.value, marks, role) for each in found if _is_marked(each, marks) and each.value]
-    findings = _union([*(each.findings for each in whole), _salvage(found, marks)])
+    whole = _read_whole(found, marks, role)
+    asides = _read_whole(find_answers("".join(reply.asides)), marks, role)
+    findings = _union([*(each.findings for each in (*asides, *whole)), _salvage(found, marks)])
     prose = "" if whole else reply.text
     death = _delivery(reply, prose) or _content(reply, found, whole, marks) or _size(reply, min_bytes)
     earlier = tuple(each for answer in whole for each in answer.earlier)
@@ -124,6 +125,10 @@ def _no_answer(reply: Reply, found: list[Found], marks: Collection[str]) -> Deat
     if last and _is_marked(last, marks):
         return Death("malformed", f"Its answer is not valid JSON. {_opening(last.text)}")
     return Death(name_failure("", reply.text, "") or "malformed", _opening(reply.text))
+
+
+def _read_whole(found: list[Found], marks: Collection[str], role: Role) -> list[Checked]:
+    return [_read(each.value, marks, role) for each in found if _is_marked(each, marks) and each.value]
 
 
 def _read(value: dict[str, Any], marks: Collection[str], role: Role) -> Checked:

@@ -72,6 +72,23 @@ def test_a_blocker_fails(gate, server):
     assert sorted(result.concern["seats"]) == sorted(WIRES)
 
 
+@pytest.mark.parametrize(("findings", "code"), [([BLOCKER], 1), ([], 0)])
+def test_a_finding_stated_before_a_tool_call_is_not_erased_by_the_last_answer(gate, server, findings, code):
+    begun = set()
+
+    def reply(prompt):
+        if prompt in begun:
+            return answering()(prompt)
+        begun.add(prompt)
+        unfinished = answering(*findings)(prompt).replace('"complete": true', '"complete": false')
+        return Tools(*READ.calls, text=unfinished)
+
+    server.reply = reply
+    result = gate(scope="unbounded")
+    assert (result.code, of_each_seat(result, "state")) == (code, ("reviewed",))
+    assert [sorted(each["seats"]) for each in result.json["concerns"]] == [sorted(WIRES)] * len(findings)
+
+
 @pytest.mark.parametrize("step", ["cut", "reset"])
 def test_a_whole_clean_answer_in_a_broken_stream_does_not_pass(gate, step):
     result = gate(step)

@@ -71,6 +71,25 @@ def test_a_diff_that_changes_during_the_run_is_stale_in_place_of_a_pass(council,
     assert council.finish(gate).code == code
 
 
+@pytest.mark.parametrize(
+    ("edit", "code", "said"),
+    [
+        ("max_cost_usd = 3", 0, "cleared by"),
+        ('block_on = "P2"', 4, "The policy has changed from"),
+        ("block_on = ", 4, "The policy changed during the run"),
+    ],
+)
+def test_a_policy_that_changes_during_the_run_is_stale_in_place_of_a_pass(council, edit, code, said):
+    seat = council.seat("a", {"hold": True})
+    file = council.policy()
+    gate = council.start("gate")
+    wait_until(lambda: seat.calls, gate)
+    file.write_text(f"{edit}\n{file.read_text()}")
+    seat.release()
+    result = council.finish(gate)
+    assert (result.code, said in result.out) == (code, True), result
+
+
 def test_a_verdict_file_stands_in_for_the_record(council, repo, sandbox):
     council.seat("a")
     council.policy()

@@ -84,6 +84,7 @@ class Lane(RuleBasedStateMachine):
             files=diff.files,
             not_reviewed=(),
             resolve_again=lambda: subject,
+            policy_again=lambda: policy,
         )
 
     async def reply(self, call, reply, tap):

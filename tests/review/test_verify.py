@@ -230,3 +230,10 @@ def test_no_prefix_of_an_answer_is_a_review_even_after_a_clean_one(cut):
 def test_no_damage_turns_a_blocker_into_a_clean_review(start, length, noise):
     checked = check(BLOCKING[:start] + noise + BLOCKING[start + length :])
     assert checked.death or checked.findings
+
+
+def test_words_between_tool_calls_can_raise_a_finding_and_never_finish_a_review():
+    assert len(check(CLEAN, asides=["Let me look.", BLOCKING]).findings) == 1
+    assert check(CLEAN, asides=[answer(marks=[], findings=[BLOCKER])]).findings == ()
+    assert reason(CLEAN, asides=[answer(complete=False)]) is None
+    assert reason("", asides=[CLEAN]) == "empty"

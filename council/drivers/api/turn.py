@@ -44,7 +44,9 @@ class Turn:
         self._reply = reply
         self._transcript = transcript
         self._spent = reply.usage
-        reply.text = ""  # what a model says between tool calls is not its answer
+        if reply.text:
+            reply.asides.append(reply.text)
+            reply.text = ""
 
     def say(self, text: str) -> None:
         """A piece of the answer."""
@@ -62,6 +64,7 @@ class Turn:
 
     def comment(self, text: str) -> None:
         """What the model says of its work in progress: also no part of the answer."""
+        self._reply.asides.append(text)
         self._transcript.stream("commenting", text)
 
     def count(self, usage: Usage) -> None:

@@ -98,6 +98,8 @@ def test_the_model_reads_the_tree_and_then_answers(server, wire, tree):
     server.script(Tools(LIST, READ, text="Let me look."), Tools(("search", {"pattern": "nowhere"})), "ok")
     attempt = Attempt(server.seat(wire), tree=tree).run()
     usage = Usage(input_tokens=3000, cache_read_tokens=1200, output_tokens=150, model="test-model")
+    asides, attempt.reply.asides = attempt.reply.asides, []
+    assert "".join(asides) == "Let me look."
     assert attempt.reply == Reply(text=ANSWER, ended=True, stop_reason=GOOD_STOP[wire], usage=usage)
     assert server.requests[-1].tool_results == ["app.py", READ_RESULT, "[no line matches]"]
     assert attempt.activities[1:] == [
