@@ -75,6 +75,9 @@ class Tap(Protocol):
     def output(self, data: bytes, *, stderr: bool = False) -> None:
         """Raw output, for the transcript and the byte count."""
 
+    def words(self, text: str) -> None:
+        """Where the raw output is a stream of events: what it says, for people to read."""
+
     def activity(self, text: str) -> None:
         """A few words on what the seat is doing, such as "reading app.py"."""
 

@@ -37,6 +37,11 @@ def prompt_file(transcript: Path) -> Path:
     return transcript.with_suffix(".prompt.txt")
 
 
+def words_file(transcript: Path) -> Path:
+    """Where a reply that is a stream of events is also kept in readable form."""
+    return transcript.with_suffix(".words.txt")
+
+
 class Runs:
     def __init__(self, db: Database) -> None:
         self._db = db

@@ -20,7 +20,7 @@ _KEYS = (
     ("c v", "the concerns, the report", "a", "appeal the concern"),
     ("[ ]", "the lane's earlier, later run", "w", "waive the concern"),
     ("PgUp PgDn", "scroll; Home and End too", "y", "copy as Markdown"),
-    ("t", "the seat's next attempt or part", "q", "quit; gates go on"),
+    ("t e", "its next attempt, its raw events", "q", "quit; gates go on"),
 )
 _SEATS = (
     ("queued", "queued", "waiting for a free slot"),

@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from council.core.view import SeatView
+from council.store.runs import words_file
 from council.tui import seats
 from council.tui.concern import summary
 from council.tui.concerns import Concerns
@@ -34,6 +35,7 @@ class Panel(RunPage):
         AGAIN,
         COPY,
         Binding("t", "attempt", show=False),
+        Binding("e", "events", show=False),
         Binding("pageup", "page(-1)", show=False, priority=True),
         Binding("pagedown", "page(1)", show=False, priority=True),
         Binding("home", "jump(False)", show=False, priority=True),
@@ -46,6 +48,7 @@ class Panel(RunPage):
         self._picker, self._notes, self._output = Picker(), Lines(), Output()
         self._attempt: str | None = None  # a transcript that was picked in place of the seat's latest
         self._picked = False
+        self._raw = False
 
     @property
     def _seat(self) -> SeatView | None:
@@ -116,6 +119,9 @@ class Panel(RunPage):
         if transcript and len(seat.transcripts) > 1:
             which = " ".join(Path(transcript).stem.split(".")[-2:])
             title.append(muted(f"{which} (t for the next of {len(seat.transcripts)})"))
+        if transcript and (words := words_file(Path(transcript))).is_file():
+            title.append(muted(f"(e for its {'words' if self._raw else 'events'})"))
+            transcript = transcript if self._raw else str(words)
         if not seat.receipt:
             title.append(seats.story(self.shown, seat))
         evidence = line(seat.receipt.evidence or "", colour(seat.receipt.state)) if seat.receipt else Text()
@@ -133,6 +139,10 @@ class Panel(RunPage):
         if (seat := self._seat) and (now := self._transcript(seat)) in seat.transcripts:
             self._attempt = seat.transcripts[(seat.transcripts.index(now) + 1) % len(seat.transcripts)]
             self.redraw()
+
+    def action_events(self) -> None:
+        self._raw = not self._raw
+        self.redraw()
 
     def action_page(self, by: int) -> None:
         self._output.scroll_rows(by * max(self._output.page - 1, 1))

@@ -23,9 +23,13 @@ class Recorder:
     def __init__(self):
         self.stdout, self.stderr = bytearray(), bytearray()
         self.activities, self.processes = [], []
+        self.said = ""
 
     def output(self, data, *, stderr=False):
         (self.stderr if stderr else self.stdout).extend(data)
+
+    def words(self, text):
+        self.said += text
 
     def activity(self, text):
         self.activities.append(text)

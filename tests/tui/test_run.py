@@ -9,6 +9,7 @@ from council.core import events
 from council.core.findings import Finding, Ruling
 from council.core.view import QUIET_AFTER
 from council.report.formats import render
+from council.store.runs import words_file
 from tests.support.scene import REFUND
 
 HOSTILE = "a[bold]b[/api] \x1b[31m\x1b]0;x\a"
@@ -84,6 +85,14 @@ def test_an_earlier_attempt_can_be_read(scene):
     script.start("a", "the second try", attempt=2)
     assert "the second try" in scene.screen(script=script)
     assert "the first try" in scene.screen("t", script=script)
+
+
+def test_an_event_stream_is_shown_as_words_until_its_events_are_asked_for(scene):
+    script = scene.run()
+    words_file(script.start("a", '{"type": "text", "data": "so far so good"}')).write_text("so far so good")
+    screens = [scene.screen(*keys, script=script) for keys in ("", "e", "ee")]
+    assert all("so far so good" in screen for screen in screens)
+    assert ['"type"' in screen for screen in screens] == [False, True, False]
 
 
 def test_a_pruned_transcript_is_said_to_be_so(scene):

@@ -1,4 +1,5 @@
 import json
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -172,6 +173,14 @@ def test_activity(case, activity):
     tap = Recorder()
     replay(case, tap=tap)
     assert activity in tap.activities
+
+
+@pytest.mark.parametrize("cli", CLIS)
+def test_people_are_given_its_steps_and_words_without_the_events(cli):
+    tap = Recorder()
+    replay(f"{cli}/read", tap=tap)
+    *steps, answer = tap.said.splitlines()
+    assert (steps, answer) == ([f"[{each}]" for each, _ in groupby(tap.activities)], ANSWER)
 
 
 @pytest.mark.parametrize("cli", ["codex", "claude", "opencode"])

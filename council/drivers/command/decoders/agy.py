@@ -30,11 +30,11 @@ class Agy(EventDecoder):
     def handle(self, event: Event) -> None:
         match event:
             case {"event": "init"}:
-                self.tap.activity("thinking")
+                self.doing("thinking")
             case {"step_update": {"step_type": "agent_response", "text_delta": str(text)}}:
                 self.say(text)
             case {"step_update": {"step_type": "tool", "tool_name": str(name)}}:
-                self.tap.activity(f"using {name}")
+                self.doing(f"using {name}")
             case {"event": "result", "result": dict(result)}:
                 self._result(result)
 

@@ -59,6 +59,7 @@ class EventDecoder(Decoder, ABC):
         self.said: list[str] = []
         self._stray = bytearray()  # the first lines that were not events
         self._saw_event = False
+        self._last_words = "\n"
 
     @abstractmethod
     def handle(self, event: Event) -> None: ...
@@ -80,6 +81,14 @@ class EventDecoder(Decoder, ABC):
 
     def say(self, text: str) -> None:
         self.said.append(text)
+        if text.strip() or not self._last_words.endswith("\n"):
+            self._tell(text)
+
+    def doing(self, activity: str) -> None:
+        self.tap.activity(activity)
+        heading = f"[{' '.join(activity.split())}]\n"
+        if not self._last_words.endswith(heading):
+            self._tell(heading if self._last_words.endswith("\n") else f"\n{heading}")
 
     def say_once(self, answer: object) -> None:
         """The terminal event's copy of the answer, unless the stream has already carried it."""
@@ -104,13 +113,18 @@ class EventDecoder(Decoder, ABC):
     def use_tool(self, name: str, inputs: object) -> None:
         match inputs:
             case {"pattern": str(pattern)}:
-                self.tap.activity(f"searching for {pattern}")
+                self.doing(f"searching for {pattern}")
             case {"file_path": str(path)} | {"filePath": str(path)} | {"target_file": str(path)}:
                 file = Path(path)
                 inside = file.is_relative_to(self.folder)
-                self.tap.activity(f"reading {file.relative_to(self.folder).as_posix() if inside else path}")
+                self.doing(f"reading {file.relative_to(self.folder).as_posix() if inside else path}")
             case _:
-                self.tap.activity(f"using {name}")
+                self.doing(f"using {name}")
+
+    def _tell(self, words: str) -> None:
+        if words:
+            self._last_words = words
+            self.tap.words(words)
 
     def _take(self, line: bytearray) -> None:
         if self.gave_up:

@@ -23,9 +23,9 @@ class Claude(EventDecoder):
             case {"parent_tool_use_id": str()}:
                 pass  # a sub-agent reports to the model, not to us
             case {"type": "system", "subtype": "init"}:
-                self.tap.activity("thinking")
+                self.doing("thinking")
             case {"type": "system", "subtype": "api_retry"}:
-                self.tap.activity("retrying")
+                self.doing("retrying")
                 if event.get("error_status") == 401 and count(event, "attempt") >= _AUTH_TRIES:
                     self.give_up("auth", "The service keeps answering 401: the key or login is not valid.")
             case {"type": "assistant", "message": {"model": "<synthetic>"}}:  # the CLI's own words

@@ -18,13 +18,13 @@ class Codex(EventDecoder):
         match event:
             case {"type": "turn.started"}:
                 self.reply.ended = False
-                self.tap.activity("thinking")
+                self.doing("thinking")
             case {"type": "item.started", "item": {"type": "command_execution", "command": str(command)}}:
-                self.tap.activity(f"running {command.partition(' -lc ')[2] or command}")
+                self.doing(f"running {command.partition(' -lc ')[2] or command}")
             case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
                 self.say(f"{text}\n")
             case {"type": "error", "message": str(message)} if message.startswith("Reconnecting"):
-                self.tap.activity("retrying")
+                self.doing("retrying")
             case {"type": "turn.failed"}:
                 error = event.get("error")
                 self.end("failed")

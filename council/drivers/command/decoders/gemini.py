@@ -50,7 +50,7 @@ class Gemini(EventDecoder):
     def handle(self, event: Event) -> None:
         match event:
             case {"type": "init"}:
-                self.tap.activity("thinking")
+                self.doing("thinking")
             case {"type": "message", "role": "assistant", "content": str(text)}:
                 self.say(text)
             case {"type": "tool_use", "tool_name": str(name)}:

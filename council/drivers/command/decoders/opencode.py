@@ -9,7 +9,7 @@ class Opencode(EventDecoder):
         match event:
             case {"type": "step_start"}:
                 self.reply.ended = False
-                self.tap.activity("thinking")
+                self.doing("thinking")
             case {"type": "text", "part": {"text": str(text)}}:
                 self.say(f"{text}\n")
             case {"type": "tool_use", "part": {"tool": str(name), "state": dict(state)}}:
