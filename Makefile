@@ -1,4 +1,7 @@
-PYTHON ?= python3
+# The first Python for which every dependency has a wheel. On a later one, ast-grep-py is compiled with Rust.
+HAS_WHEELS := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))
+PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$p -c '$(HAS_WHEELS)' 2>/dev/null && echo $$p && exit; done; echo python3)
 VENV := .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 REPO ?= .

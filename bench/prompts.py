@@ -1,4 +1,4 @@
-"""Try the prompts on the changes in transcripts/trial/cases.toml.
+"""Try the prompts on the changes in transcripts/trial/cases.toml, and on the doctor's probes.
 
 python bench/prompts.py                  replay the kept replies through the gate
 python bench/prompts.py --seat claude    ask one of council's presets, and keep nothing
@@ -18,6 +18,9 @@ import time
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from council.core.seat import Seat
+from council.gate.probes import probes_for
 
 TRIAL = Path(__file__).parents[1] / "transcripts" / "trial"
 DATA = tomllib.loads((TRIAL / "cases.toml").read_text(encoding="utf-8"))
@@ -99,15 +102,27 @@ def gate(case: dict, model: str) -> dict:
         )
         repo.mkdir()
         git("init", "-b", "main")
-        commit([[path, "", text] for path, text in DATA["base"].items()])
+        commit([[path, "", text] for path, text in case.get("base", DATA["base"]).items()])
         git("switch", "-c", "change")
         if "first" in case:
             commit(case["first"])
             council("--seat", "scripted")
         commit(case["edits"])
-        return council(
-            *(["--seat", "scripted", "--adjudicator", "model"] if "dispute" in case else ["--seat", "model"])
-        )
+        seats = ["--seat", "scripted", "--adjudicator", "model"] if "dispute" in case else ["--seat", "model"]
+        return council(*seats, *(["--doc", case["doc"]] if "doc" in case else []))
+
+
+def probe_cases() -> dict[str, dict]:
+    """What `council doctor` sends to an unbounded model seat."""
+    return {
+        f"doctor-{probe.name}": {
+            "expect": "PASS" if probe.name == "twin" else "FAIL",
+            "scope": "unbounded",
+            "base": probe.before,
+            "edits": [[path, "", text] for path, text in probe.edits.items()],
+        }
+        for probe in probes_for(Seat(name="model", kind="command", scope="unbounded"))
+    }
 
 
 def main() -> int:
@@ -116,11 +131,12 @@ def main() -> int:
     )
     parser.add_argument("--seat")
     parser.add_argument("--relay", type=Path)
+    parser.add_argument("names", nargs="*", metavar="CASE", help="only these")
     options = parser.parse_args()
-    cases = DATA["case"]
-    folders = dict(
-        zip(cases, random.sample(range(1, len(cases) + 1), len(cases)), strict=True)
-    )  # no hint in a name
+    every = DATA["case"] | probe_cases()
+    cases = {name: every[name] for name in options.names or every}
+    numbers = random.sample(range(1, len(cases) + 1), len(cases))  # no hint in a folder's name
+    folders = dict(zip(cases, numbers, strict=True))
 
     def run(name: str) -> dict:
         kept = TRIAL / f"{name}.txt"

@@ -22,7 +22,7 @@ jobs:
         python: ["3.11"]
         include:
           - os: ubuntu-latest
-            python: "3.13"
+            python: "3.14"
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     permissions:

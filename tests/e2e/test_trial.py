@@ -8,6 +8,6 @@ def test_a_models_kept_replies_still_give_the_expected_verdicts():
     done = subprocess.run(
         [sys.executable, PROJECT / "bench/prompts.py"], capture_output=True, text=True, check=False
     )
-    assert (done.returncode, done.stdout.splitlines()[-1:]) == (0, ["14 of 14 as expected"]), (
+    assert (done.returncode, done.stdout.splitlines()[-1:]) == (0, ["21 of 21 as expected"]), (
         done.stdout + done.stderr
     )
