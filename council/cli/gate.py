@@ -75,9 +75,9 @@ def command(
             job = open_job(request, stack)
         except CouncilError as error:
             if post and not dry_run:
-                from council.gate.posting import withdraw_green
+                from council.gate.posting import post_no_start
 
-                withdraw_green(request, error.message)
+                post_no_start(request, error.message)
             raise
         if dry_run:
             from council.cli.dry_run import preview

@@ -18,7 +18,12 @@ from council.report.formats import as_json
 @click.command()
 @options.subject
 @click.option(
-    "--seat", required=True, metavar="NAME", help="One seat of the panel. The policy stays as it is."
+    "--seat",
+    "seats",
+    required=True,
+    multiple=True,
+    metavar="NAME",
+    help="One seat of the panel. The policy stays as it is.",
 )
 @options.config
 @click.option(
@@ -29,13 +34,15 @@ from council.report.formats import as_json
     help="The review file.",
 )
 @options.fresh
-def command(*, seat: str, output: Path, fresh: bool, **chosen: Any) -> int:
+def command(*, seats: tuple[str, ...], output: Path, fresh: bool, **chosen: Any) -> int:
     """Write one seat's verified review to a file, for `council gate --reviews DIR` on another machine.
 
     This is no verdict: it exits 0 if the seat reviewed, whatever it found, and 3 if it did not.
     The file is written either way.
     """
-    request = options.request_from(chosen)
+    if len(set(seats)) > 1:
+        raise click.UsageError("A review file holds one seat's review, so give --seat once.")
+    seat, request = seats[0], options.request_from(chosen)
     check_writable(output)
     with ExitStack() as stack, progress() as show:
         job = open_job(request, stack)

@@ -33,7 +33,12 @@ def command(
         job = open_job(request, stack)
         if from_file:
             return report(status_from_file(job, from_file))
-        return report(status(_after_runs(job, stack) if wait else job))
+        job = _after_runs(job, stack) if wait else job
+        if not job.pull:
+            return report(status(job))
+        from council.gate.posting import posted_status
+
+        return report(posted_status(job))
 
 
 def _after_runs(job: Job, stack: ExitStack) -> Job:

@@ -45,7 +45,11 @@ def build_policy(source: Source | None, panel: Sequence[str] = (), adjudicator: 
         stand_ins={name: seat(name) for each in policy.seats.values() for name in each.fallback},
     )
     _check_roles(policy)
-    return structs.replace(policy, sha=_policy_sha(policy))
+    borrowed = tuple(name for name in policy.seats if official and seat.is_borrowed(name))
+    relaxed = any(each.name in borrowed and not each.required for each in policy.panel)
+    return structs.replace(
+        policy, sha=_policy_sha(policy), borrowed=borrowed, official=official and not relaxed
+    )
 
 
 def exclusion(patterns: Sequence[str]) -> Callable[[str], bool]:
@@ -76,6 +80,10 @@ class _Seats:
             return seat
         source = next(source for source in self.sources if name in source.file.settings.seats)
         return structs.replace(seat, rule_texts=_read_all(source, seat.rule_files, "rule_files"))
+
+    def is_borrowed(self, name: str) -> bool:
+        origins = [source.origin for source in self.sources if name in source.file.settings.seats]
+        return origins == ["user"] and self.sources[0].origin == "default_branch"
 
 
 def _read_all(source: Source, names: Sequence[str], key: str) -> dict[str, str]:

@@ -84,6 +84,8 @@ def _problem(seat: Seat) -> tuple[str, str] | None:
         return "command", "is missing."
     if seat.base_url is not None and not re.match(r"https?://[^/\s]", seat.base_url):
         return "base_url", "must start with http:// or https://."
+    if (port := re.match(r"https?://[^/?#]*:(\d+)(?:[/?#]|$)", seat.base_url or "")) and int(port[1]) > 65535:
+        return "base_url", "has a port above 65535."
     if not all(re.fullmatch(r"[A-Za-z_]\w*", name) for name in seat.env):
         return "env", "lists names of variables, not their values."
     if seat.api_key_env is not None and not re.fullmatch(r"[A-Za-z_]\w*", seat.api_key_env):

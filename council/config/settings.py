@@ -53,19 +53,22 @@ def decode_text(data: bytes) -> str:
 class ConfigFile:
     """A parsed file that can point at the line of a mistake."""
 
-    def __init__(self, label: str, data: bytes) -> None:
-        self.label = label
+    def __init__(self, label: str, data: bytes, way_out: str = "") -> None:
+        """`way_out` ends the hint of every error in the file."""
+        self.label, self._way_out = label, way_out
         self.text = decode_text(data)
         try:
             table = tomllib.loads(self.text)
         except tomllib.TOMLDecodeError as error:
-            raise CouncilError(f"{label} is not valid TOML: {error}", self._syntax_hint(error)) from None
+            raise CouncilError(
+                f"{label} is not valid TOML: {error}", self._hint(self._syntax_hint(error))
+            ) from None
         self.settings = self.convert(self.tidy(table, Settings.__struct_fields__), Settings)
 
     def error(self, problem: str, key: str, seat: str | None = None, hint: str = "") -> CouncilError:
         line = self._line_of(key, seat)
         place = f"{self.label}, line {line}" if line else self.label
-        return CouncilError(f"{place}: {f'[seats.{seat}] ' if seat else ''}{problem}", hint)
+        return CouncilError(f"{place}: {f'[seats.{seat}] ' if seat else ''}{problem}", self._hint(hint))
 
     def tidy(self, table: Table, keys: Iterable[str], seat: str | None = None) -> Table:
         """Refuse unknown keys, and accept the slips whose meaning is plain."""
@@ -96,6 +99,9 @@ class ConfigFile:
                 else _choices(kind, key)
             )
             raise self.error(f"{key}: {problem}".lstrip(": "), key, seat, hint) from None
+
+    def _hint(self, hint: str) -> str:
+        return "\n  ".join(filter(None, [hint, self._way_out]))
 
     def _line_of(self, key: str, seat: str | None) -> int | None:
         lines = self.text.split("\n")

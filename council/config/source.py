@@ -14,6 +14,11 @@ from council.core.subject import Tree
 
 Reader = Callable[[str], bytes | None]
 
+_MEND_THE_DEFAULT = (
+    f"Review the repair with `council gate --config {POLICY_FILE}`."
+    " Where the check is required, someone who may bypass it must merge that."
+)
+
 
 class Project(Struct, frozen=True, kw_only=True):
     """What policy lookup needs to know of a repository."""
@@ -39,9 +44,8 @@ def find_source(option: Path | None, project: Project | None) -> Source | None:
     if project and project.default_tree:
         read = tree_reader(project.default_tree)
         if (data := read(POLICY_FILE)) is not None:
-            return Source(
-                "default_branch", ConfigFile(f"{POLICY_FILE} on {project.default_branch}", data), read
-            )
+            file = ConfigFile(f"{POLICY_FILE} on {project.default_branch}", data, _MEND_THE_DEFAULT)
+            return Source("default_branch", file, read)
     return (project and checkout_source(project)) or user_source()
 
 

@@ -1,6 +1,6 @@
 """The seam between the supervisor and a driver. A driver only carries; it never judges."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
@@ -36,6 +36,7 @@ class Call(Struct, frozen=True, kw_only=True):
     schema: Mapping[str, Any]  # JSON Schema of the answer, in the subset that every vendor takes
     tree: Tree | None = None  # set only when the seat runs unbounded, or is an analyzer
     files: tuple[str, ...] = ()  # the changed files that exist in `tree`
+    between_turns: Callable[[], Awaitable[object]] | None = None  # awaited by a tool loop that is to go on
 
 
 class Usage(Struct, frozen=True, kw_only=True):

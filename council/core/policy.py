@@ -32,7 +32,8 @@ class Policy(Struct, frozen=True, kw_only=True):
     sha: str = ""
     origin: Origin | None = None
     source: str = ""  # where it came from, for people
-    official: bool = True  # no `--seat`, `--adjudicator` or `--config`
+    borrowed: tuple[str, ...] = ()  # seats that the default branch names and the user's own file defines
+    official: bool = True  # no `--seat`, `--adjudicator` or `--config`, and no borrowed seat made optional
     configured: bool = True  # False with no policy and no `--seat`
 
     @property

@@ -131,7 +131,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     kind: Kind = "branch"
     subject: str = ""
     at: str = ""
-    official: bool = True  # False when `--seat`, `--adjudicator` or `--config` overrode the policy
+    official: bool = True  # False when an option, or the user's own file, overrode the policy
     pattern_checks_only: bool = False
     unchecked: tuple[Skipped, ...] = ()  # with no model seat: the files that no rule covers
     cost_usd: float | None = None  # what this run spent on the seats that could be priced

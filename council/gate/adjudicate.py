@@ -38,7 +38,7 @@ async def adjudicate(
             hearing.receipts[0] = structs.replace(hearing.receipts[0], fallback=seat.name)
         hearing.ruled.extend(rulings)
         hearing.receipts.append(receipt)
-        if receipt.reason not in OUTAGES:
+        if hearing.receipts[0].reason not in OUTAGES or receipt.state in ("reviewed", "cancelled"):
             break
     return hearing
 

@@ -11,6 +11,7 @@ from msgspec import Struct, structs
 from council.core import events
 from council.core.calls import MAX_OUTPUT_BYTES, Call, Fault, Reply, Tap
 from council.core.findings import Scan
+from council.core.seat import Seat
 from council.core.verdict import SeatState
 from council.drivers import pricing
 from council.gate.plan import Plan, Prompt
@@ -33,6 +34,22 @@ class Attempt(Struct, frozen=True, kw_only=True):
     retry_after: float | None
 
 
+class _Meter:
+    """Adds an attempt's cost to the run's as it grows, so that the budget can stop a tool loop."""
+
+    def __init__(self, session: Session, seat: Seat, reply: Reply) -> None:
+        self._session, self._seat, self._reply = session, seat, reply
+        self._counted = 0.0
+
+    async def read(self) -> float | None:
+        usage = self._reply.usage
+        cost = await asyncio.to_thread(pricing.cost, self._seat, usage) if usage else None
+        if cost is not None:
+            self._session.spend(cost - self._counted)
+            self._counted = cost
+        return cost
+
+
 async def attempt(session: Session, plan: Plan, prompt: Prompt, part: int, number: int) -> Attempt:
     seat, role = plan.seat, plan.role
     tap = Transcript(session, seat.name, role, f"{seat.name}.{role}.part{part}.try{number}", prompt.text)
@@ -41,7 +58,8 @@ async def attempt(session: Session, plan: Plan, prompt: Prompt, part: int, numbe
     )
     reply, started = Reply(), time.monotonic()
     stop = session.stop_signal(seat.name)
-    work = asyncio.create_task(_carry(plan, prompt, reply, tap))
+    meter = _Meter(session, seat, reply)
+    work = asyncio.create_task(_carry(plan, prompt, reply, tap, meter))
     try:
         racers: list[asyncio.Future[Any]] = [work, stop, tap.overflowed]
         await asyncio.wait(racers, timeout=seat.timeout or None, return_when=asyncio.FIRST_COMPLETED)
@@ -63,7 +81,7 @@ async def attempt(session: Session, plan: Plan, prompt: Prompt, part: int, numbe
         evidence = (
             stop.result() if stop.done() else f"It was still running at its timeout of {seat.timeout:g} s."
         )
-    cost = await asyncio.to_thread(pricing.cost, seat, reply.usage) if reply.usage else None
+    cost = await meter.read()
     end = events.AttemptEnded(
         seat=seat.name,
         role=role,
@@ -82,7 +100,7 @@ async def attempt(session: Session, plan: Plan, prompt: Prompt, part: int, numbe
     return Attempt(end=end, checked=checked, transcript=str(tap.path), retry_after=retry_after)
 
 
-async def _carry(plan: Plan, prompt: Prompt, reply: Reply, tap: Tap) -> Scan | None:
+async def _carry(plan: Plan, prompt: Prompt, reply: Reply, tap: Tap, meter: _Meter) -> Scan | None:
     """The rules seat runs in this process and returns its scan. Every other seat fills in `reply`."""
     seat, files = plan.seat, plan.job.files
     if seat.kind == "rules":
@@ -95,7 +113,14 @@ async def _carry(plan: Plan, prompt: Prompt, reply: Reply, tap: Tap) -> Scan | N
         reply.fault = Fault("incomplete", _NEEDS_A_TREE, permanent=True)
         return None
     present = tuple(dict.fromkeys(file.path for file in files if file.status != "deleted"))
-    call = Call(seat=seat, prompt=prompt.text, schema=schema(plan.role), tree=plan.tree, files=present)
+    call = Call(
+        seat=seat,
+        prompt=prompt.text,
+        schema=schema(plan.role),
+        tree=plan.tree,
+        files=present,
+        between_turns=meter.read,
+    )
     await _driver(seat.kind)(call, reply, tap)
     return None
 

@@ -119,6 +119,8 @@ def _notes(job: Job, reviewers: Sequence[Receipt]) -> Iterator[str]:
         yield "Every changed file is excluded or binary, so no seat was asked."
     if note := edit_note(job):
         yield note
+    if policy.borrowed:
+        yield f"Your own council.toml, not the repository's, defines {', '.join(policy.borrowed)}."
     if job.subject.tree is None and any(seat.scope == "unbounded" for seat in policy.models):
         yield "There is no tree to read, so every seat ran bounded."
     for head in dict.fromkeys(each.head for each in reviewers if each.head and each.head != job.pin.head):

@@ -65,7 +65,7 @@ class Panel:
                 self._session.note(f"{name} sat in for {seat.name} ({first.receipt.reason}).")
                 outcomes[0] = Failed(structs.replace(first.receipt, fallback=name))
                 self._save(self._answer(self._plans[seat.name], 0, fallback=name))
-            if outcomes[-1].receipt.reason not in OUTAGES:
+            if outcomes[-1].receipt.state in ("reviewed", "cancelled"):
                 break
         return Sitting(seat, tuple(outcomes))
 

@@ -95,7 +95,7 @@ def sit_from_files(
         for outcome in sitting.outcomes:
             session.emit(events.SeatEnded(seat=outcome.receipt.name, role="review", receipt=outcome.receipt))
             if outcome.receipt.cost_usd is not None:
-                session.spent = (session.spent or 0.0) + outcome.receipt.cost_usd
+                session.spend(outcome.receipt.cost_usd)
         if (
             asked
             and sitting.review

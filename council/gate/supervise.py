@@ -72,8 +72,6 @@ class Turn:
             keep(last)
             wait = _wait_before_retry(last, number) if number <= seat.retries else None
             session.emit(structs.replace(last.end, retry_in=wait))
-            if last.end.cost_usd is not None:
-                session.spend(last.end.cost_usd)
             if wait is None:
                 break
             await asyncio.wait([stop], timeout=wait)

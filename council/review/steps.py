@@ -10,10 +10,10 @@ from council.core.verdict import Receipt, Step, Verdict
 _REMEDIES: dict[Reason, str] = {
     "not_installed": "Install {seat}'s program, or mend its `command`",
     "auth": "Give {seat} its key, or sign in to its CLI",
-    "quota": "Wait for {seat}'s quota, or give it a `fallback`",
+    "quota": "Wait for {seat}'s quota, or give it a working `fallback`",
     "rate_limited": "Wait, or lower {seat}'s `max_parallel`",
     "unreachable": "Check the network and {seat}'s address",
-    "server_error": "Wait for {seat}'s service, or give it a `fallback`",
+    "server_error": "Wait for {seat}'s service, or give it a working `fallback`",
     "usage_text": "Mend the flags in {seat}'s `command`",
     "truncated": "If {seat} is cut off again, lower its `max_prompt_bytes` or raise its output cap",
     "unread": "The prompt did not reach {seat} whole: lower its `max_prompt_bytes`, or mend how it is passed",

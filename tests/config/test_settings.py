@@ -45,6 +45,7 @@ def test_a_file_as_people_save_it_is_the_same_policy(saved):
         (GOOD + 'command = ["x"]\n', "command means nothing to a seat of kind 'openai'."),
         (GOOD + 'api_key_env = "sk-live-123"\n', "is the name of a variable, not the key itself."),
         (GOOD + 'base_url = "localhost:11434"\n', "must start with http"),
+        (GOOD + 'base_url = "http://127.0.0.1:114340/v1"\n', "has a port above 65535"),
         (GOOD + 'fallback = ["rules"]\n', "one is a model and the other an analyzer"),
         (GOOD + 'fallback = ["nobody"]\n', "There is no seat named 'nobody'."),
         (GOOD + '[seats.b]\nkind = "command"\ncommand = "tool --flag"\n', "There is no shell"),

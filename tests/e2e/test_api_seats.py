@@ -159,3 +159,22 @@ def test_a_key_that_the_server_echoes_is_masked_everywhere(council, gate, server
     record = [file for file in (repo.path / ".git" / "council").rglob("*") if file.is_file()]
     assert len(record) > 8
     assert [file for file in record if KEY.encode() in file.read_bytes()] == []
+
+
+@pytest.mark.parametrize(("budget", "code", "requests"), [(0.04, 3, 3), (0.1, 0, 6)])
+def test_the_budget_stops_a_tool_loop_between_turns(council, server, budget, code, requests):
+    server.script(*[READ] * 5, "ok")
+    seat = server.seat("chat") | {"scope": "unbounded", "prices": {"input": 10, "output": 100}}
+    council.policy({"a": seat}, max_cost_usd=budget)
+    result = council.gate()
+    assert (result.code, len(server.requests)) == (code, requests)
+    assert result.json["cost_usd"] == result.seat("a")["cost_usd"] == pytest.approx(0.015 * requests)
+
+
+@pytest.mark.parametrize(("budget", "code"), [(0.02, 3), (0.04, 0)])
+def test_the_budget_counts_what_review_files_cost(council, server, sandbox, budget, code):
+    seat = server.seat("chat") | {"prices": {"input": 10, "output": 100}}
+    council.policy({"a": seat, "b": seat}, max_cost_usd=budget)
+    for name in "ab":
+        assert council("review", "--seat", name, "--output", sandbox / "reviews" / f"{name}.json").code == 0
+    assert council.gate("--reviews", sandbox / "reviews").code == code

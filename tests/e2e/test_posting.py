@@ -147,6 +147,50 @@ def test_of_two_runs_on_one_diff_the_later_pass_does_not_erase_the_fail(council,
     assert (council.finish(lenient).code, "success" in hub.states(), len(seat.calls)) == (1, False, 2)
 
 
+@pytest.mark.parametrize(("files", "state"), [({}, "failure"), ({"more.py": "x = 1\n"}, "success")])
+def test_a_slow_fail_reaches_a_newer_head_only_if_the_diff_is_the_same(council, hub, jobs, files, state):
+    seat = council.seat("a", FOUND | {"hold": True}, {})
+    first = jobs.open()
+    slow = jobs.start()
+    wait_until(lambda: seat.calls, slow)
+    jobs.push(files)
+    assert jobs.run().code == 0
+    seat.release()
+    assert (council.finish(slow).code, hub.states(first)[-1], hub.states()[-1]) == (1, "failure", state)
+    assert (BLOCKER["title"] in jobs.text, jobs.run().code) == ((False, 0) if files else (True, 1))
+    assert len(seat.calls) == 2
+
+
+def test_a_broken_policy_on_the_default_branch_is_reported_with_the_way_out(council, hub, jobs):
+    council.seat("a")
+    jobs.open()
+    jobs.push({"council.toml": 'panel = ["rules"]\nbad = 1\n'}, "main")
+    result = jobs.run()
+    assert (result.code, hub.states(), "--config council.toml" in result.err) == (2, ["error"], True)
+
+
+@pytest.mark.parametrize(("required", "context"), [(True, "council/gate"), (False, "council/advisory")])
+def test_a_users_own_file_cannot_relax_the_required_check(council, hub, jobs, required, context):
+    council.seat("a")
+    jobs.open(panel=["a", "rules"])
+    council.policy({"rules": {"required": required}})
+    result = jobs.run()
+    assert {status["context"] for _, status in hub.statuses} == {context}
+    assert "Your own council.toml, not the repository's, defines rules." in result.json["notes"]
+
+
+@pytest.mark.parametrize(("posted", "code"), [({}, 0), (FOUND, 1)])
+def test_status_heeds_what_another_machine_has_posted(council, hub, jobs, posted, code):
+    council.seat("a", {}, posted)
+    jobs.open()
+    here = hub.env("actions-token", hub.pull_event()) | {"COUNCIL_TRUST": "1"}
+    assert council.gate("--pr", 46, env=here).code == 0
+    assert jobs.run().code == code
+    assert council.status("--pr", 46, env=here).code == code
+    elsewhere = jobs.run(command=("status",))
+    assert (elsewhere.code, "Another machine has gated this diff" in elsewhere.out) == (4, True)
+
+
 def test_a_new_base_loses_the_old_green_even_if_the_gate_cannot_start(council, hub, jobs):
     council.seat("a")
     jobs.open()

@@ -63,3 +63,16 @@ def test_a_cleared_group_asks_no_seat_without_post_either(council, hub, jobs):
     jobs.push({"new.py": "x = 1\n"}, "main")
     result = jobs.run(event=hub.queue(jobs.repo), command=("gate",))
     assert (result.code, len(seat.calls), len(hub.statuses)) == (0, 1, 2)
+
+
+@pytest.mark.parametrize(("command", "code"), [("gate", 1), ("waive {} known", 0)])
+def test_a_groups_failure_is_not_answered_by_a_review_of_another_diff(council, hub, jobs, command, code):
+    seat = council.seat("a", {"findings": [BLOCKER]}, {"earlier": "fixed"})
+    jobs.open()
+    jobs.push({"new.py": "x = 1\n"})
+    jobs.push({"new.py": "x = 1\n"}, "main")  # so that the group's diff is not the pull request's
+    group = hub.queue(jobs.repo)
+    failed = jobs.run(event=group)
+    assert jobs.comment(f"/council {command.format(failed.concern['id'])}").code == 0
+    assert (failed.code, jobs.run(event=group).code) == (1, code)
+    assert len(seat.calls) == 2 + code

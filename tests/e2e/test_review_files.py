@@ -58,3 +58,8 @@ def test_a_damaged_or_foreign_file_is_refused(council, repo, folder, fault):
 def test_the_seat_must_be_on_the_panel(council, folder):
     result = review(council, folder, "rules")
     assert (result.code, "The panel is: a, b." in result.err) == (2, True)
+
+
+def test_a_second_seat_is_refused_and_not_dropped(council, folder):
+    result = council("review", "--seat", "a", "--seat", "b", "--output", folder / "both.json")
+    assert (result.code, "give --seat once" in result.err) == (2, True)

@@ -169,6 +169,20 @@ def test_a_fallback_sits_in_for_an_outage_and_is_named(council):
     assert (council.gate().code, len(first.calls), len(spare.calls)) == (0, 1, 1)
 
 
+@pytest.mark.parametrize("role", ["review", "adjudicate"])
+def test_a_fallback_that_cannot_be_used_gives_way_to_the_next(council, role):
+    council.seat(
+        "a", {"text": "", "stderr": "quota exceeded", "exit": 1}, fallback=["absent", "spare", "last"]
+    )
+    council.seat("absent", command=["no-such-reviewer"])
+    council.seat("spare", {"ruling": DISMISSAL})
+    council.seat("finder", {"findings": [BLOCKER]})
+    last = council.seat("last")
+    council.policy(**({"panel": ["a"]} if role == "review" else {"panel": ["finder"], "adjudicator": "a"}))
+    result = council.gate()
+    assert (result.code, result.seat("a", role)["fallback"], last.calls) == (0, "spare", [])
+
+
 def test_a_fallback_does_not_cover_for_a_broken_seat(council):
     council.seat("a", {"text": "Looks fine."}, fallback=["spare"])
     spare = council.seat("spare")

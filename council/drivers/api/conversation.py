@@ -38,6 +38,8 @@ async def converse(wire: Wire, call: Call, reply: Reply, tap: Tap) -> None:
         if call.tree is None:
             raise Failure(Fault("incomplete", "it called a tool instead of answering, and it has none"))
         if turns_left:
+            if call.between_turns:
+                await call.between_turns()
             results = [await _run(asked, call.tree, transcript) for asked in turn.calls]
             wire.add_results(tools.with_warning(results, turns_left))
     message = f"it was still reading after {call.seat.max_turns} turns; raise max_turns to let it go on"

@@ -1,7 +1,7 @@
 """`--post`: the gate as a pull request sees it. Whatever goes wrong, the status ends as `error`."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 
 from council.core.errors import CouncilError, Unavailable
 from council.core.request import Request
@@ -15,6 +15,7 @@ from council.gate.posting.statuses import ADVISORY, GATE, Light, run_url
 from council.gate.posting.thread import Thread
 from council.gate.posting.visit import Visit
 from council.gate.pulls import Pull
+from council.gate.status import status
 
 
 def gate_and_post(job: Job, run: Callable[[Job], Verdict]) -> Verdict | None:
@@ -26,7 +27,7 @@ def gate_and_post(job: Job, run: Callable[[Job], Verdict]) -> Verdict | None:
     light = Light(pull.github, context, str(job.pin.head), job.pin.diff_sha, number)
     if pull.event and pull.event.issue and not _is_called_for(job, pull, light):
         return None
-    with _pending(light):
+    with light.pending():
         thread = Thread.read(job)
         if job.policy.official and pull.request:
             verdict = Visit(job, light, thread, Commands(pull, thread)).gate(run)
@@ -46,11 +47,30 @@ def gate_without_posting(job: Job, run: Callable[[Job], Verdict]) -> Verdict:
             return cleared
         lost = official and thread.lost and not Commands(job.pull, thread).asks_for("gate")
     except CouncilError as error:
-        why = f"What was posted on the pull request could not be read, so it does not count. {error.message}"
-        return wording.with_notes(run(job), why)
+        return wording.unread(run(job), error)
     thread.restore(job)
     verdict = run(wording.hampered(job, lost=lost))
     return wording.lost(job, verdict) if lost else verdict
+
+
+def posted_status(job: Job) -> Verdict:
+    """`council status`, with what other machines have posted held against this one's verdict."""
+    try:
+        thread = Thread.read(job)
+    except CouncilError as error:
+        return wording.unread(status(job), error)
+    thread.restore(job)
+    verdict = status(job)
+    if verdict.verdict == "PASS" and job.policy.official and thread.lost:
+        return wording.lost(job, verdict)
+    if (
+        verdict.verdict == "STALE"
+        and thread.believed
+        and thread.believed.reported.diff_sha == job.pin.diff_sha
+    ):
+        note = "Another machine has gated this diff. Under the same policy, a gate here reuses its reviews."
+        return wording.with_notes(verdict, note)
+    return verdict
 
 
 def recall_lane(job: Job) -> None:
@@ -58,15 +78,15 @@ def recall_lane(job: Job) -> None:
     Thread.read(job).restore(job)
 
 
-def withdraw_green(request: Request, why: str) -> None:
-    """For an event whose gate cannot even start. The head may still be green for the diff that it had before."""
+def post_no_start(request: Request, why: str) -> None:
+    """For an event whose gate cannot even start. The head has no status, or is green for an earlier diff."""
     if not request.event or request.seat or request.adjudicator or request.config:
         return
     with suppress(CouncilError), ExitStack() as stack:
         pull = find_pull(request, None, stack)
         if pull and pull.request and pull.event and pull.event.pull_request:
             github, head = pull.github, pull.request.head.sha
-            if [each.state for each in github.statuses(head, GATE)[:1]] == ["success"]:
+            if [each.state for each in github.statuses(head, GATE)[:1]] in ([], ["success"]):
                 github.set_status(
                     head, GATE, "error", f"INCONCLUSIVE: {why}".replace("[", "("), run_url(github)
                 )
@@ -102,18 +122,3 @@ def _is_called_for(job: Job, pull: Pull, light: Light) -> bool:
             f"Look at that commit, then comment: {wording.RUN_IT} {light.head}",
         )
     return True
-
-
-@contextmanager
-def _pending(light: Light) -> Iterator[None]:
-    try:
-        with suppress(CouncilError):  # a fork's job still reviews; publishing will say what is wrong
-            light.set("pending", "Reviewing", "the seats are at work")
-        yield
-    except BaseException as error:
-        if interrupted := isinstance(error, KeyboardInterrupt):
-            light.github.client.hurry()
-        why = error.message if isinstance(error, CouncilError) else "council crashed"
-        with suppress(CouncilError):
-            light.set("error", "INCONCLUSIVE", "the run was interrupted" if interrupted else why)
-        raise

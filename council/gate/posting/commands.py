@@ -4,6 +4,7 @@ import os
 import re
 import uuid
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec import structs
@@ -24,7 +25,11 @@ from council.review.answers import concern_id
 
 USAGE = "Write `/council gate`, `/council waive ID REASON` or `/council appeal ID REASON`."
 
-_START = re.compile(r"^/council\b", re.M | re.I)
+# The first group starts a command. One in a code block or an HTML comment is only quoted.
+_START = re.compile(
+    r"^(/council)\b|^ {0,3}(`{3,}(?![^\n]*`)|~{3,}).*?(?:^ {0,3}\2|\Z)|<!--.*?(?:-->|\Z)|<pre\b.*?(?:</pre>|\Z)",
+    re.M | re.I | re.S,
+)
 _COMMAND = re.compile(r"[ \t]+(?:(gate)(?:\s.*)?|(waive|appeal)[ \t]+`?([\w-]+)`?:?\s+(\S.*))", re.S | re.I)
 _COMMIT = re.compile(r"[ \t]+gate[ \t]+`?([0-9a-f]{7,64})\b", re.I)
 _LONGEST_REASON = 2000
@@ -40,8 +45,10 @@ class Command(NamedTuple):
 
 def parse(comment: Comment) -> Iterator[Command]:
     """The comment must start with a command, and each further one must start a line."""
-    before, *texts = _START.split(comment.body.strip())
-    for text in () if before else texts:
+    body = comment.body.strip()
+    starts = [found.start() for found in _START.finditer(body) if found[1]]
+    for start, end in pairwise([*starts, len(body)]) if 0 in starts else ():
+        text = body[start + len("/council") : end]
         if not (found := _COMMAND.fullmatch(text.rstrip())):
             yield Command(comment, "")
         elif found[1]:
@@ -143,7 +150,10 @@ class Commands:
         return thread.named.seen if thread.named and thread.gone else 0
 
     def _target(self, command: Command) -> Concern | None:
-        concern = None if self._thread.gone else _find(self._reported, command.id)
+        if self._thread.gone:
+            self._decline(command, "The summary that it answers was edited or deleted. Write it again.")
+            return None
+        concern = _find(self._reported, command.id)
         if not (concern and concern.is_open):
             self._decline(command, f"No open concern {command.id} had been reported when it was written.")
             return None

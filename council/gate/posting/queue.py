@@ -7,6 +7,7 @@ from council.core.digest import short
 from council.core.verdict import Verdict
 from council.gate.conclude import blank, conclude
 from council.gate.job import Job
+from council.gate.posting.state import State
 from council.gate.posting.statuses import GATE, stamps
 from council.gate.posting.thread import Thread
 
@@ -19,6 +20,7 @@ def already_cleared(job: Job, thread: Thread) -> Verdict | None:
         or thread.lost
         or thread.hearsay
         or not (pull and pull.group and pull.request and state and thread.summary)
+        or _has_failed(job.pin.diff_sha, state)
     ):
         return None
     request, reported = pull.request, state.reported
@@ -30,3 +32,9 @@ def already_cleared(job: Job, thread: Thread) -> Verdict | None:
         return None
     note = f"Pull request #{request.number} is cleared on diff {short(diff_sha)}, so no seat was asked."
     return conclude(structs.replace(blank(job, reported.round), notes=(note,)), reported.concerns, (), job)
+
+
+def _has_failed(diff_sha: str, state: State) -> bool:
+    """What shows only in the group's own diff is not answered by a review of the pull request's."""
+    raised = (concern for each in state.past if each.diff_sha == diff_sha for concern in each.concerns)
+    return any(not state.concerns.get(concern.id, concern).waiver for concern in raised)

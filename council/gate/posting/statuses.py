@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from council.core.digest import short
+from council.core.errors import CouncilError
 from council.core.verdict import Word
 from council.github.api import MAX_DESCRIPTION, GitHub
 from council.github.client import if_there
@@ -92,6 +94,21 @@ class Light(Struct, frozen=True):
         room = MAX_DESCRIPTION - len(tail)
         description = (lead if len(lead) <= room else f"{lead[: room - 1]}…") + tail
         self.github.set_status(self.head, self.context, state, description, run_url(self.github))
+
+    @contextmanager
+    def pending(self) -> Iterator[None]:
+        """Whatever is raised meanwhile leaves the status as `error`."""
+        try:
+            with suppress(CouncilError):  # a fork's job still reviews; publishing will say what is wrong
+                self.set("pending", "Reviewing", "the seats are at work")
+            yield
+        except BaseException as error:
+            if interrupted := isinstance(error, KeyboardInterrupt):
+                self.github.client.hurry()
+            why = error.message if isinstance(error, CouncilError) else "council crashed"
+            with suppress(CouncilError):
+                self.set("error", "INCONCLUSIVE", "the run was interrupted" if interrupted else why)
+            raise
 
     def history(self) -> list[Stamp]:
         """Newest first."""

@@ -84,13 +84,28 @@ class Visit:
             if self._is_outdated_by(latest.believed):
                 return wording.stale(job, verdict, _OUTDATED)
             if pushed:
-                return self._status_alone(wording.stale(job, verdict, _OUTDATED))
+                return self._overtaken(verdict, run)
             self._thread, self._lost = latest, self._lost or latest.lost
             latest.restore(job)
             self._commands.waive(job)
             verdict = run(wording.hampered(job, lost=self._lost))
         busy = wording.with_gap(job, verdict, "Other runs kept publishing on this pull request.")
         return self._status_alone(busy)
+
+    def _overtaken(self, verdict: Verdict, run: Callable[[Job], Verdict]) -> Verdict:
+        """A push that left the diff as it was must not shake off what this run has found on it."""
+        subject = self._job.subject
+        if any(each.is_open for each in verdict.concerns):
+            with suppress(CouncilError):
+                subject = self._job.resolve_again()
+        if subject.pin.head == self._light.head or subject.pin.diff_sha != verdict.diff_sha:
+            return self._status_alone(wording.stale(self._job, verdict, _OUTDATED))
+        self._publisher.status(verdict)
+        job = structs.replace(self._job, subject=subject)
+        light = structs.replace(self._light, head=subject.pin.head)
+        with light.pending():
+            thread = Thread.read(job)
+            return Visit(job, light, thread, Commands(self._pull, thread)).gate(run)
 
     def _is_outdated_by(self, theirs: State | None) -> bool:
         """By a later run on this very head, which saw another base or another policy."""

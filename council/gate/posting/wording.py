@@ -4,6 +4,7 @@ import shlex
 
 from msgspec import structs
 
+from council.core.errors import CouncilError
 from council.core.verdict import Step, Verdict
 from council.gate.conclude import Moved, conclude
 from council.gate.job import Job
@@ -38,6 +39,11 @@ def stale(job: Job, verdict: Verdict, why: str) -> Verdict:
     if verdict.verdict != "PASS":
         return with_notes(verdict, why)
     return conclude(verdict, verdict.concerns, (), job, Moved(why))
+
+
+def unread(verdict: Verdict, error: CouncilError) -> Verdict:
+    why = f"What was posted on the pull request could not be read, so it does not count. {error.message}"
+    return with_notes(verdict, why)
 
 
 def with_notes(verdict: Verdict, *notes: str) -> Verdict:

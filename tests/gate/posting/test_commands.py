@@ -17,6 +17,14 @@ from council.github.models import Comment
         ("/councillor gate", []),
         ("You could write\n/council gate", []),
         ("> /council gate", []),
+        ("/council gate\nNot this:\n````\n```\n/council waive C-1 a\n````", [("gate", "", "")]),
+        ("/council gate\r\n~~~text\r\n/council waive C-1 a", [("gate", "", "")]),
+        ("/council gate <!--\n/council waive C-1 a\n-->", [("gate", "", "")]),
+        ("/council gate\n<pre>\n/council waive C-1 a\n</pre>", [("gate", "", "")]),
+        (
+            "/council appeal C-1 see\n```\nx = 1\n```\n/council waive C-2 b",
+            [("appeal", "C-1", "see\n```\nx = 1\n```"), ("waive", "C-2", "b")],
+        ),
     ],
 )
 def test_a_comment_is_read(body, expected):
