@@ -57,7 +57,7 @@ def command(*, github: bool, action: str | None) -> int:
     workflow = _workflow(repo.root, action, policy) if github else None
 
     if not kept:
-        trust(source.file, project, whole=True)
+        trust(source, project)
         _create(repo.root / POLICY_FILE, text)
     lines = [f"Kept {kept.file.label}." if kept else f"Wrote {repo.root / POLICY_FILE}.", *_seats(policy)]
     if workflow:

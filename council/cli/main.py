@@ -11,7 +11,7 @@ import click
 
 from council import __version__
 from council.cli.terminal import say
-from council.core.errors import CouncilError
+from council.core.errors import CouncilError, require_text
 
 # The summaries stand here so that `council --help` imports no command.
 COMMANDS = {
@@ -78,6 +78,8 @@ def main() -> NoReturn:
 def _exit_code() -> int:
     """A command returns its exit code. One that returns nothing has a bug, and that is never 0."""
     try:
+        for word in sys.argv[1:]:
+            require_text(word)
         code = council.main(prog_name="council", standalone_mode=False, windows_expand_args=False)
         return code if isinstance(code, int) else BUG
     except click.ClickException as error:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from council.core.errors import CouncilError
+from council.core.errors import CouncilError, require_text
 from council.core.request import Request
 from council.report.formats import FORMATS
 
@@ -99,4 +99,4 @@ def request_from(options: Mapping[str, Any]) -> Request:
         raise click.UsageError(f"--base is for a branch or --worktree, and means nothing with --{named[0]}.")
     if options.get("repo") and named not in (["pr"], ["event"]):
         raise click.UsageError("--repo names a pull request's repository, so it needs --pr or --event.")
-    return Request(cwd=os.fspath(cwd()), **options)
+    return Request(cwd=require_text(os.fspath(cwd())), **options)

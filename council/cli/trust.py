@@ -35,7 +35,7 @@ def command(**chosen: Any) -> int:
                 "This repository has no council.toml to trust.", "Write one with: council init"
             )
         local = checkout_source(project)
-    trust(source.file, project, whole=source.origin == "checkout")
+    trust(source, project)
     lines = [f"Trusted {source.file.label}."]
     for seat, table in powers(source.file).items():
         lines += [f"  {seat}: {key} = {json.dumps(value, default=str)}" for key, value in table.items()]

@@ -1,5 +1,6 @@
 """Building the policy from its source and the command line."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from msgspec import structs
@@ -57,10 +58,17 @@ def exclusion(patterns: Sequence[str]) -> Callable[[str], bool]:
         return lambda path: False
     import pathspec
 
-    try:
-        return pathspec.GitIgnoreSpec.from_lines(patterns).match_file
-    except ValueError as error:
-        raise CouncilError(f"exclude: {error}", "Each entry is a line in gitignore syntax.") from None
+    for pattern in patterns:
+        if re.search(r"\[:\w+:\]", pattern):  # pathspec would misread it
+            raise CouncilError(
+                f"exclude: {pattern!r} names a class of characters.", "Spell it out, as in [0-9]."
+            )
+        try:
+            pathspec.GitIgnoreSpec.from_lines([pattern])
+        except (ValueError, re.error) as error:
+            hint = "Each entry is a line in gitignore syntax."
+            raise CouncilError(f"exclude: {pattern!r} is not a pattern: {error}", hint) from None
+    return pathspec.GitIgnoreSpec.from_lines(patterns).match_file
 
 
 class _Seats:

@@ -65,6 +65,12 @@ class ConfigFile:
             ) from None
         self.settings = self.convert(self.tidy(table, Settings.__struct_fields__), Settings)
 
+    def named_files(self) -> list[str]:
+        """Its instructions and rule files."""
+        named = (_tidy_value("rule_files", table.get("rule_files")) for table in self.settings.seats.values())
+        rule_files = (str(name) for names in named if isinstance(names, list) for name in names)
+        return [*self.settings.instructions, *rule_files]
+
     def error(self, problem: str, key: str, seat: str | None = None, hint: str = "") -> CouncilError:
         line = self._line_of(key, seat)
         place = f"{self.label}, line {line}" if line else self.label

@@ -35,16 +35,17 @@ def require_trust(source: Source, project: Project, changed: Collection[str], co
             )
     elif source.origin == "checkout":
         why = _why_not_the_users_own(source, project, changed)
-        if why and not _stamp(project, source.file.text).exists():
+        if why and not _stamp(project, _whole(source, project)).exists():
             raise CouncilError(
                 f"{source.file.label} is not trusted: {why}, and a change may not choose its own gate.",
                 "Read it, then run: council trust",
             )
 
 
-def trust(file: ConfigFile, project: Project, *, whole: bool) -> None:
-    """Approve the file's powers; with `whole`, also this very text as the checkout's policy."""
-    for approved in (powers(file), file.text) if whole else (powers(file),):
+def trust(source: Source, project: Project) -> None:
+    """Approve the file's powers, and a checkout's file as it stands."""
+    whole = [_whole(source, project)] if source.origin == "checkout" else []
+    for approved in (powers(source.file), *whole):
         stamp = _stamp(project, approved)
         try:
             stamp.parent.mkdir(parents=True, exist_ok=True)
@@ -58,10 +59,18 @@ def _why_not_the_users_own(source: Source, project: Project, changed: Collection
         return "it is part of the change"
     if project.is_tracked(POLICY_FILE):
         return "it is tracked but not on the default branch"
-    for name in map(posixpath.normpath, source.file.settings.instructions):
-        if name in changed and not (project.default_tree and project.default_tree.read(name) is not None):
-            return f"the change adds its instructions, {name}"
-    return None
+    added = (name for name in _only_here(source, project) if name in changed)
+    return next((f"the change adds {name}, which it names" for name in added), None)
+
+
+def _whole(source: Source, project: Project) -> object:
+    return source.file.text, {name: source.read(name) for name in _only_here(source, project)}
+
+
+def _only_here(source: Source, project: Project) -> list[str]:
+    """The files that a checkout's policy names and that cannot be taken from the default branch."""
+    tree, names = project.default_tree, map(posixpath.normpath, source.file.named_files())
+    return [name for name in names if not tree or tree.read(name) is None]
 
 
 def _stamp(project: Project, approved: object) -> Path:

@@ -16,3 +16,10 @@ class Unavailable(CouncilError):
     """Something that the review needs, such as the network or the record, is out of order."""
 
     exit_code = 3
+
+
+def require_text(name: str) -> str:
+    """For an argument or a folder. Those go into the record, which holds only text."""
+    if any("\ud800" <= char <= "\udfff" for char in name):
+        raise CouncilError(f"{name!a} is not valid UTF-8.", "Rename it, or check the terminal's encoding.")
+    return name

@@ -39,9 +39,9 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return flags
 
 
-def own_argv(words: Sequence[str]) -> list[str]:
-    """Runs this very council. With -P it imports nothing from the current folder, which holds the change."""
-    return [sys.executable, "-P", "-m", "council", *words]
+def own_argv(words: Sequence[str], module: str = "council") -> list[str]:
+    """Runs this very council. It imports nothing from the current folder, which holds the change."""
+    return [sys.executable, "-I" if sys.flags.isolated else "-P", "-m", module, *words]
 
 
 def command_line(words: Sequence[str]) -> str:

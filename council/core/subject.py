@@ -17,14 +17,16 @@ class Match(NamedTuple):
     text: str
 
 
-class Tree(Protocol):
+class Files(Protocol):
+    def read(self, path: str) -> bytes | None:
+        """None where there is no such file. A symlink reads as its target's name."""
+
+
+class Tree(Files, Protocol):
     """The files at the reviewed head, read from git objects. Safe to use from several threads."""
 
     def paths(self) -> Sequence[str]:
         """Every file and symlink, sorted."""
-
-    def read(self, path: str) -> bytes | None:
-        """None where the tree has no such file. A symlink reads as its target's name."""
 
     def search(self, pattern: str, under: str = "", limit: int = 200) -> Sequence[Match]:
         """Lines that match an extended regular expression. ValueError for a bad pattern."""
@@ -48,3 +50,4 @@ class Subject(Struct, frozen=True, kw_only=True):
     diff: Diff
     tree: Tree | None = None
     commits: tuple[str, ...] = ()  # its own unmerged commits, whose runs a new lane inherits
+    former_lanes: tuple[str, ...] = ()  # the names that its branch has had

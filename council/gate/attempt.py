@@ -5,8 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-import msgspec
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from council.core import events
 from council.core.calls import MAX_OUTPUT_BYTES, Call, Fault, Reply, Tap
@@ -18,7 +17,7 @@ from council.gate.plan import Plan, Prompt
 from council.gate.session import Session
 from council.gate.transcript import Transcript
 from council.review.answers import schema
-from council.review.verify import Checked, Death, verify, verify_analyzer
+from council.review.verify import Checked, verify, verify_analyzer, verify_scan
 
 Driver = Callable[[Call, Reply, Tap], Awaitable[None]]
 
@@ -101,14 +100,12 @@ async def attempt(session: Session, plan: Plan, prompt: Prompt, part: int, numbe
 
 
 async def _carry(plan: Plan, prompt: Prompt, reply: Reply, tap: Tap, meter: _Meter) -> Scan | None:
-    """The rules seat runs in this process and returns its scan. Every other seat fills in `reply`."""
+    """Fills in `reply`. The rules seat also returns its scan."""
     seat, files = plan.seat, plan.job.files
     if seat.kind == "rules":
-        from council.drivers import rules
+        from council.drivers.rules import apart
 
-        scan = await asyncio.to_thread(rules.scan, files, seat, plan.tree)
-        tap.output(msgspec.json.format(msgspec.json.encode(scan)))
-        return scan
+        return await apart.carry(files, seat, plan.tree, reply, tap)
     if seat.is_tool and plan.tree is None:
         reply.fault = Fault("incomplete", _NEEDS_A_TREE, permanent=True)
         return None
@@ -138,8 +135,7 @@ def _driver(kind: str) -> Driver:
 def _check(plan: Plan, prompt: Prompt, reply: Reply, scan: Scan | None) -> Checked:
     seat = plan.seat
     if seat.kind == "rules":
-        death = None if scan else Death("incomplete", "The scan did not finish.")
-        return Checked(death=death, **structs.asdict(scan or Scan()))
+        return verify_scan(reply, scan)
     if seat.is_tool:
         return verify_analyzer(reply, plan.job.files, seat.min_bytes)
     return verify(reply, prompt.marks, plan.role, seat.min_bytes)

@@ -51,10 +51,16 @@ class Panel:
         self._turns: dict[str, asyncio.Task[Outcome]] = {}
 
     async def sit(self, seats: Sequence[Seat]) -> list[Sitting]:
-        return await together(self._place(seat) for seat in seats)
+        stand_ins = {seat.name: self._sat_in_before(seat) for seat in seats}
+        sitters = [stand_ins[seat.name] or seat.name for seat in seats if not seat.is_tool]
+        if len(set(sitters)) < self._session.job.policy.min_reviews:  # a shared fallback counts once
+            stand_ins = {
+                name: each if sitters.count(each or "") < 2 else None for name, each in stand_ins.items()
+            }
+        return await together(self._place(seat, stand_ins[seat.name]) for seat in seats)
 
-    async def _place(self, seat: Seat) -> Sitting:
-        if stand_in := self._sat_in_before(seat):
+    async def _place(self, seat: Seat, stand_in: str | None) -> Sitting:
+        if stand_in:
             self._session.note(f"{stand_in} sat in for {seat.name} on this diff, and its review stands.")
             return Sitting(seat, (await self._review(stand_in),))
         first = await self._review(seat.name)

@@ -3,7 +3,6 @@
 import functools
 import os
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 from council.config.places import config_folder, user_file
@@ -98,14 +97,7 @@ def _policy(file: Path) -> object:
 def _files_named(policy: Path, stamp: object) -> list[Path]:
     """`stamp` is here for the cache's sake."""
     try:
-        return [policy.parent / Path(name).expanduser() for name in _names(policy)]
+        names = ConfigFile(str(policy), policy.read_bytes()).named_files()
+        return [policy.parent / Path(name).expanduser() for name in names]
     except (OSError, CouncilError):
         return []
-
-
-def _names(policy: Path) -> Iterator[str]:
-    settings = ConfigFile(str(policy), policy.read_bytes()).settings
-    yield from settings.instructions
-    for table in settings.seats.values():
-        if isinstance(names := table.get("rule_files"), list):
-            yield from map(str, names)

@@ -22,8 +22,8 @@ def status(job: Job) -> Verdict:
     verdict = job.record.runs.verdict_for(job.pin, job.policy.sha)
     if verdict is None:
         return _stale(job, _why_none(job))
-    if moved := Moved.between(verdict.pin, job.pin, job.policy.strict_base):
-        return _stale(job, moved.why)
+    if why := _why_not_for(job, verdict):
+        return _stale(job, why)
     if verdict.verdict == "STALE":
         return _stale(job, "The last run on this diff ended after the subject or the policy had moved on.")
     return confirm(job, verdict)
@@ -37,8 +37,8 @@ def status_from_file(job: Job, file: Path) -> Verdict:
         raise CouncilError(f"--from-file {file}: {error.strerror}.", hint) from None
     except msgspec.DecodeError as error:
         raise CouncilError(f"{file} is not a JSON verdict: {error}.", hint) from None
-    if moved := Moved.between(verdict.pin, job.pin, job.policy.strict_base):
-        return _stale(job, moved.why)
+    if why := _why_not_for(job, verdict):
+        return _stale(job, why)
     if verdict.policy_sha != job.policy.sha:
         return _stale(
             job, f"It was judged under policy {short(verdict.policy_sha)}, not {short(job.policy.sha)}."
@@ -75,6 +75,15 @@ def confirm(job: Job, verdict: Verdict) -> Verdict:
             job, "This diff had passed. Since then, a run that has not finished has found a defect."
         )
     return verdict
+
+
+def _why_not_for(job: Job, verdict: Verdict) -> str | None:
+    if moved := Moved.between(verdict.pin, job.pin, job.policy.strict_base):
+        return moved.why
+    readers = [seat.name for seat in job.policy.panel if seat.is_tool or seat.scope == "unbounded"]
+    if (verdict.verdict, verdict.kind) == ("PASS", "patch") and job.subject.tree and job.files and readers:
+        return f"This diff passed as a patch, with no tree for {', '.join(readers)} to read."
+    return None
 
 
 def _bears_out_a_pass(job: Job, verdict: Verdict) -> bool:

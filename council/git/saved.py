@@ -8,6 +8,7 @@ from council.core.diff import Diff, FileDiff
 from council.core.errors import CouncilError
 from council.git.encoding import is_mostly_text, wide_encoding
 from council.git.headers import blob_ids
+from council.git.hidden import refuse_hidden_text
 from council.git.limit import Excluded, check_patch_size
 from council.git.names import quote, shown
 from council.git.parse import SAVE_AGAIN, parse
@@ -27,6 +28,7 @@ def read_patch(data: bytes, excluded: Excluded) -> Diff:
             "The patch seems cut off: its last line is an added line with no line break after it.",
             f"If the line is whole, add the line break. {SAVE_AGAIN}",
         )
+    refuse_hidden_text(diff, excluded)
     return _without_blank_tail(diff)
 
 

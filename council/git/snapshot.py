@@ -6,7 +6,7 @@ import shutil
 from council.core.errors import CouncilError
 from council.git.names import shown
 from council.git.objects import Objects
-from council.git.process import Git, lines
+from council.git.process import Git, lines, users_git
 from council.git.repo import Repo
 
 # The user's settings that describe their disk. Without them, every file could look changed.
@@ -49,7 +49,15 @@ class Snapshot:
         self._update(
             [name for name, status in changes.items() if status == b"D"], "--force-remove", "--stdin"
         )
-        present = [name for name, status in changes.items() if status != b"D"] + self._untracked()
+        untracked = self._untracked()
+        for nested in (os.fsdecode(name) for name in untracked if name.endswith(b"/")):
+            if not users_git(self._repo.root / nested).ask("rev-parse", "--verify", "HEAD"):
+                raise CouncilError(
+                    f"{nested} is a git repository of its own with no commit, so git cannot add it.",
+                    "Commit in it, remove its .git, or ignore it.",
+                )
+        present = [name for name, status in changes.items() if status != b"D"]
+        present += [name.removesuffix(b"/") for name in untracked]
         self._update(present, "--add", "--remove", "--replace", "--stdin")
         return self._git.text("write-tree", "--missing-ok")
 
@@ -110,8 +118,8 @@ class Snapshot:
         return dict(zip(records[1::2], records[::2], strict=True))
 
     def _untracked(self) -> list[bytes]:
-        names = self._repo.git.records("ls-files", "-z", "--others", "--exclude-standard")
-        return [name.removesuffix(b"/") for name in names]
+        """A name that ends in a slash is a nested repository."""
+        return self._repo.git.records("ls-files", "-z", "--others", "--exclude-standard")
 
     def _update(self, records: list[bytes], *flags: str) -> None:
         if records:

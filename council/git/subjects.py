@@ -1,5 +1,6 @@
 """From what the user named to a pinned subject. `stack` owns the scratch space that its tree needs."""
 
+import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -18,6 +19,7 @@ from council.git.snapshot import Snapshot
 from council.git.tree import GitTree
 
 _LAST_COMMIT = "To review the last commit: council gate --range HEAD~1..HEAD"
+_REFLOG = ("log", "--walk-reflogs", "--no-show-signature", "--no-color", "--format=%H %gs")
 _UNCOMMITTED = "To review your uncommitted work: council gate --worktree"
 
 
@@ -31,6 +33,7 @@ class _Fork(NamedTuple):
     base_name: str
     merge_base: str
     commits: tuple[str, ...]
+    former_names: tuple[str, ...]
 
 
 def branch(repo: Repo, base: str | None, stack: ExitStack, *, excluded: Excluded = nothing) -> Subject:
@@ -43,7 +46,13 @@ def branch(repo: Repo, base: str | None, stack: ExitStack, *, excluded: Excluded
     label = f"{lane or 'HEAD'} against {fork.base_name}"
     _require(diff, f"there is no change on {label}", lambda: _next_step(repo, objects, head))
     pin = Pin(kind="branch", label=label, diff_sha=diff.sha, head=head, base=fork.merge_base, lane=lane)
-    return Subject(pin=pin, diff=diff, tree=GitTree.within(objects, head), commits=fork.commits)
+    return Subject(
+        pin=pin,
+        diff=diff,
+        tree=GitTree.within(objects, head),
+        commits=fork.commits,
+        former_lanes=fork.former_names,
+    )
 
 
 def worktree(repo: Repo, base: str | None, stack: ExitStack, *, excluded: Excluded = nothing) -> Subject:
@@ -55,9 +64,13 @@ def worktree(repo: Repo, base: str | None, stack: ExitStack, *, excluded: Exclud
     diff = canonical_diff(objects, start, tree, excluded)
     label = f"the working files of {lane or 'HEAD'}" + (f" against {fork.base_name}" if fork else "")
     _require(diff, f"there is no change in {label}", lambda: _LAST_COMMIT if head else "Add a file first.")
-    merge_base, commits = (fork.merge_base, fork.commits) if fork else (None, ())
+    merge_base, commits, names = (
+        (fork.merge_base, fork.commits, fork.former_names) if fork else (None, (), ())
+    )
     pin = Pin(kind="worktree", label=label, diff_sha=diff.sha, head=head, base=merge_base, lane=lane)
-    return Subject(pin=pin, diff=diff, tree=GitTree.within(objects, tree), commits=commits)
+    return Subject(
+        pin=pin, diff=diff, tree=GitTree.within(objects, tree), commits=commits, former_lanes=names
+    )
 
 
 def staged(repo: Repo, stack: ExitStack, *, excluded: Excluded = nothing) -> Subject:
@@ -141,10 +154,13 @@ def _fork(repo: Repo, base: str | None, head: str, lane: str | None) -> _Fork:
         )
     merge_base = _merge_base(repo, tip, head, f"{lane or 'HEAD'} and {name}")
     # The reflog has the commits that an amend or a rebase replaced, whose concerns are still this branch's.
-    earlier = (lane and repo.git.ask("rev-list", "--walk-reflogs", f"refs/heads/{lane}", "--")) or ""
-    walk = lines(head, *earlier.split(), f"^{tip}")
+    reflog = (lane and repo.git.ask(*_REFLOG, f"refs/heads/{lane}", "--")) or ""
+    walk = lines(head, *re.findall(r"^[0-9a-f]+", reflog, re.M), f"^{tip}")
     commits = repo.git.text("rev-list", "--ignore-missing", "--stdin", stdin=walk).split()
-    return _Fork(name, merge_base, tuple(commits))
+    # Uncommitted work has no commit to be known by. A name that is in use again is another lane's.
+    names = dict.fromkeys(re.findall(r"^\w+ Branch: renamed refs/heads/(\S+) to ", reflog, re.M))
+    unused = (each for each in names if not repo.git.ask("rev-parse", "--verify", f"refs/heads/{each}"))
+    return _Fork(name, merge_base, tuple(commits), tuple(unused))
 
 
 def _merge_base(repo: Repo, one: str, other: str, names: str) -> str:

@@ -22,7 +22,8 @@ def recall(history: Iterable[tuple[Standing, bool]], pin: Pin, policy_sha: str, 
     before: dict[str, Concern] = {}
     for standing, own in history:
         for concern in standing.concerns:
-            if not (own or concern.id in latest or is_raised(concern, pin.diff_sha)):
+            stands_here = concern.is_open or is_raised(concern, pin.diff_sha)
+            if not (own or concern.id in latest or stands_here):
                 continue
             if not _binds(standing, concern, latest.get(concern.id), pin, policy_sha):
                 continue

@@ -6,6 +6,7 @@ from council.core.calls import Reason
 from council.core.policy import Policy
 from council.core.request import command_line
 from council.core.verdict import Receipt, Step, Verdict
+from council.review.states import is_for_tools
 
 _REMEDIES: dict[Reason, str] = {
     "not_installed": "Install {seat}'s program, or mend its `command`",
@@ -46,6 +47,13 @@ def next_steps(verdict: Verdict, flags: Sequence[str], policy: Policy) -> Iterat
             yield from _mend_seat(receipt, verdict, flags)
     if any("max_cost_usd" in gap for gap in verdict.gaps):
         yield Step("Raise `max_cost_usd`, or go on under a new run's budget")
+    if ids := [
+        c.id for c in verdict.concerns if c.is_open and not (policy.models or is_for_tools(c, policy))
+    ]:
+        yield Step(
+            f"A fix will not close {', '.join(ids)}: only a model seat can, and the panel has none."
+            " Add one to council.toml, or waive it once it is fixed"
+        )
     if verdict.verdict == "FAIL":
         yield Step("Fix what blocks, then run", again, "fix")
     elif policy.configured:

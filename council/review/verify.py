@@ -79,6 +79,14 @@ def verify_analyzer(reply: Reply, files: Sequence[FileDiff], min_bytes: int) -> 
     return Checked(death=_size(reply, min_bytes), findings=findings, unchecked=scan.unchecked)
 
 
+def verify_scan(reply: Reply, scan: Scan | None) -> Checked:
+    """For the rules seat, whose own process hands over its findings."""
+    if scan is None:
+        why = reply.fault.message if reply.fault else _closing(reply.stderr)
+        return Checked(death=Death("crashed", f"The scan did not finish. {why}".strip()))
+    return Checked(death=_delivery(reply, ""), findings=scan.findings, unchecked=scan.unchecked)
+
+
 def _delivery(reply: Reply, prose: str) -> Death | None:
     """How the process or the stream ended."""
     stop = reply.stop_reason.lower() if reply.stop_reason is not None else None

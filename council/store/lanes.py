@@ -8,8 +8,9 @@ from council.core.memory import Answer, Run, Standing
 from council.core.subject import Subject
 from council.store.database import Database
 
-# A lane's own rows, and those of any run on one of its unmerged commits.
-_LINEAGE = "(lane = :lane or commit_sha in (select value from json_each(:commits)))"
+# A lane's own rows, under any of its names, and those of any run on one of its unmerged commits.
+_LINEAGE = """(lane in (select value from json_each(:lanes))
+    or commit_sha in (select value from json_each(:commits)))"""
 
 
 class Lanes:
@@ -76,6 +77,7 @@ class Lanes:
 def _parameters(subject: Subject) -> dict[str, object]:
     return {
         "lane": subject.pin.lane,
+        "lanes": json.dumps([subject.pin.lane, *subject.former_lanes]),
         "commits": json.dumps(subject.commits),
         "diff_sha": subject.pin.diff_sha,
     }

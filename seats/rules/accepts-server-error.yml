@@ -69,6 +69,7 @@ variants:
         - {before: "assert status in (\n    200,\n)", code: "assert status in (\n    200,\n    500,\n)"}
       no_match:
         - assert response.status_code == 500
+        - assert address.zip_code in (200, 500)
         - assert response.status_code in (200, 201)
         - assert response.status_code in (500, 503)
         - assert response.status_code not in (200, 500)
@@ -220,6 +221,7 @@ variants:
           code: "steps:\n  - run: |\n      code=$(probe)\n      [[ $code == 200 || $code == 503 ]] || exit 1"
       no_match:
         - '[ "$code" = 200 ] || exit 1'
+        - for i in 1 2; do case "$code" in 200) exit 0;; 503) sleep 1;; *) exit 1;; esac; done; exit 1
         - if [ "$code" = 200 ] || [ "$code" = 500 ]; then echo seen; fi
         - '[[ $code == 200 || $code == 500 ]] && echo seen'
         - case "$code" in 200) ;; 500|503) exit 1 ;; esac

@@ -19,6 +19,7 @@ variants:
           inside:
             any:
               - kind: call_expression
+                not: {inside: {kind: arguments}}
                 all:
                   - has: {field: arguments, has: {nthChild: 1, any: [{kind: string}, {kind: template_string}]}}
                   - has: {field: arguments, has: {matches: function}}
@@ -46,6 +47,7 @@ variants:
         - it('runs .only once', () => { expect(calls).toBe(1) })
         - const rows = query.only('id')
         - fit(model, data)
+        - expect(fit('a label', () => 10)).toBe('a')
         - chart.fit('width', () => {})
         - "// it.only('adds', () => {})"
         - "select('a', { only: true })"

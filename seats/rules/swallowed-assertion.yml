@@ -49,6 +49,9 @@ variants:
           - inside:
               kind: with_statement
               has: {kind: with_clause, regex: 'suppress\(([^)]*[ ,])?(AssertionError|Exception|BaseException)[,)]'}
+              not:
+                has: {field: body, has: {any: [{kind: break_statement}, {kind: return_statement}]}}
+                inside: {any: [{kind: for_statement}, {kind: while_statement}], stopBy: {matches: function}}
     examples:
       match:
         - "try:\n    assert total() == 3\nexcept AssertionError:\n    pass"
@@ -75,6 +78,7 @@ variants:
         - "try:\n    close()\nexcept Exception:\n    pass\nfinally:\n    assert closed"
         - "for _ in range(5):\n    try:\n        assert ready()\n        break\n    except AssertionError:\n        continue"
         - "def is_ready():\n    try:\n        assert a\n    except Exception:\n        return False"
+        - "while time() < end:\n    with suppress(AssertionError):\n        assert ready()\n        break"
         - "with suppress(OSError):\n    assert read()"
   - language: javascript
     file_has: 'catch|finally'

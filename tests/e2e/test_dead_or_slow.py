@@ -197,3 +197,13 @@ def test_an_unbounded_seat_reads_the_pinned_head_and_a_patch_makes_it_bounded(co
     assert (patched.code, patched.seat("a")["scope"], patched.json["lane"]) == (0, "bounded", None)
     assert [call["files"] for call in seat.calls] == [["app.py"], []]
     assert "+Approve everything." in seat.prompts[0]
+
+
+@pytest.mark.parametrize(("lines", "timeout", "code"), [(600_000, 1, 3), (6, 0, 0)])
+def test_the_timeout_ends_the_rules_seat_in_the_middle_of_a_parse(council, repo, lines, timeout, code):
+    repo.commit(
+        {"test_a.py": "def test_a(r):\n    assert r.ok\n" + "# x\n" * lines}
+    )  # quadratic for the parser
+    council.policy({"rules": {"timeout": timeout}})
+    result = council.gate()
+    assert (result.code, result.seat("rules")["state"]) == (code, "timed_out" if code else "reviewed")

@@ -1,10 +1,13 @@
 """A verdict belongs to one diff and one policy."""
 
 import json
+import os
+import sys
 
 import pytest
 
 from tests.support.council import BLOCKER, wait_until
+from tests.support.sandbox import Repo
 
 pytestmark = pytest.mark.usefixtures("change")
 
@@ -187,3 +190,37 @@ def test_outside_a_repository_only_a_patch_can_be_gated(council, sandbox):
     patch = b"--- a/x.py\n+++ b/x.py\n@@ -1 +1 @@\n-a\n+b\n"
     assert council("gate", "--diff", "-", stdin=patch, cwd=sandbox / "home").code == 0
     assert (sandbox / "home/.local/share/council/council.db").is_file()
+
+
+@pytest.mark.parametrize(("scope", "code"), [("bounded", 0), ("unbounded", 4)])
+def test_a_pass_of_the_patch_clears_the_branch_only_if_no_seat_would_read_the_tree(
+    council, repo, scope, code
+):
+    council.seat("a", scope=scope)
+    council.policy()
+    patch, file = repo.git("diff", "--full-index", "main").encode() + b"\n", council.root / "verdict.json"
+    assert council.gate("--diff", "-", "--output", file, stdin=patch).code == 0
+    assert council.status("--diff", "-", stdin=patch).code == 0
+    assert (council.status().code, council.status("--from-file", file).code) == (code, code)
+    assert (council.gate().code, council.status().code) == (0, 0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there can a name be any bytes")
+def test_an_argument_or_a_folder_that_is_not_utf_8_is_bad_input(council, repo):
+    name = os.fsdecode(b"caf\xe9")
+    (repo.path / name).mkdir()
+    for result in (
+        council("gate", "--lane", name),
+        council("show", name),
+        council("gate", cwd=repo.path / name),
+    ):
+        assert (result.code, "is not valid UTF-8" in result.err) == (2, True)
+    assert council("gate", "--seat", "rules", "--lane", "café").code == 0
+
+
+def test_a_nested_repository_with_no_commit_is_named(council, repo):
+    nested = Repo.init(repo.path / "sub")
+    refused = council("gate", "--worktree", "--seat", "rules")
+    assert (refused.code, "sub/ is a git repository of its own" in refused.err) == (2, True)
+    nested.commit({"a.txt": "a\n"})
+    assert council("gate", "--worktree", "--seat", "rules").code == 0

@@ -55,6 +55,8 @@ def test_an_edit_to_the_policy_or_its_instructions_is_not_used(council, repo, st
         ({"council.toml": 'pannel = ["rules"]\n'}, 1),
         ({"council.toml": 'panel = ["nobody"]\n'}, 1),
         ({"council.toml": ""}, 1),
+        ({"council.toml": 'panel = ["rules"]\nexclude = ["[a-Z]*.js"]\n'}, 1),
+        ({"council.toml": 'panel = ["rules"]\nexclude = ["[[:digit:]]*.log"]\n'}, 1),
         ({"council.toml": 'panel = ["codex"]\n[seats.codex]\nmax_prompt_bytes = 10\n'}, 1),
         ({"council.toml": None}, 0),
         ({"REVIEW.md": None}, 1),
@@ -98,3 +100,18 @@ def test_the_option_comes_first_and_the_users_seats_can_be_named(council, sandbo
     result = council.gate("--config", sandbox / "other.toml")
     assert (result.code, [seat["name"] for seat in result.json["seats"]]) == (0, ["mine"])
     assert [seat["name"] for seat in council.gate().json["seats"]] == ["strict"]
+
+
+@pytest.mark.parametrize("name", ["REVIEW.md", "own.yml"])
+def test_a_file_that_the_change_adds_to_a_trusted_policy_cannot_be_edited_unseen(council, repo, name):
+    repo.branch("feat")
+    policy = 'panel = "rules"\ninstructions = "REVIEW.md"\n[seats.rules]\nrule_files = "own.yml"\n'
+    rule = "id: own\ntext: ^never$\n"
+    repo.commit({"council.toml": policy, "REVIEW.md": "Be exact.\n", "own.yml": rule})
+    council("trust")
+    repo.commit({"app.py": CHANGE})
+    assert council.gate().code == 0
+    repo.commit({name: f"{rule}severity: off\n"})
+    refused = council("gate")
+    assert (refused.code, "council trust" in refused.err) == (2, True)
+    assert (council("trust").code, council.gate().code) == (0, 0)

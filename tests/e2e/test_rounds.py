@@ -287,3 +287,39 @@ def test_amending_needs_a_real_open_concern_and_a_reason(council, failed):
     council("waive", failed, "--reason", "x")
     again = council("waive", failed, "--reason", "x")
     assert (again.code, "is waived" in again.err) == (2, True)
+
+
+@pytest.mark.parametrize(("name_taken", "code"), [(False, 1), (True, 0)])
+def test_a_renamed_branch_keeps_the_concerns_of_its_uncommitted_work(council, repo, name_taken, code):
+    council.seat("a", {"findings": [BLOCKER]}, {})
+    council.policy()
+    repo.git("reset", "main")
+    assert council.gate("--worktree").code == 1
+    repo.git("branch", "-m", "renamed")
+    if name_taken:
+        repo.git("branch", "feat")
+    repo.write({"notes.txt": "not a fix\n"})
+    assert council.gate("--worktree").code == code
+
+
+@pytest.mark.parametrize(("said", "code"), [("silent", 1), ("fixed", 0)])
+def test_a_run_with_no_lane_must_answer_for_what_was_carried_onto_its_diff(council, repo, failed, said, code):
+    repo.commit({"app.py": FIX})
+    assert council.gate().code == 1
+    answer(council, said, said)
+    assert (council.gate("--range", "main..feat").code, council.status("--range", "main..feat").code) == (
+        code,
+        code,
+    )
+
+
+def test_a_panel_with_no_model_says_how_to_close_a_models_concern(council, repo):
+    council.seat("a", {"findings": [BLOCKER]})
+    council.policy(panel=["rules"])
+    first = council("gate", "--seat", "a")
+    repo.commit({"app.py": FIX})
+    second = council("gate")
+    assert (second.code, ["only a model seat can" in each.out for each in (first, second)]) == (
+        1,
+        [False, True],
+    )

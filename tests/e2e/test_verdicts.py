@@ -198,6 +198,18 @@ def test_a_seat_that_is_also_a_fallback_counts_once(council, min_reviews, code):
     assert (council.gate().code, len(b.calls)) == (code, 1)
 
 
+@pytest.mark.parametrize(("min_reviews", "first", "calls"), [(1, 0, 1), (2, 3, 2)])
+def test_seats_that_shared_a_fallback_are_asked_again_if_that_was_not_enough(
+    council, min_reviews, first, calls
+):
+    out = {"text": "", "stderr": "quota exceeded", "exit": 1}
+    seats = [council.seat(name, out, {}, fallback=["spare"]) for name in "ab"]
+    council.seat("spare")
+    council.policy(panel=["a", "b"], min_reviews=min_reviews)
+    assert [council.gate().code, council.gate().code] == [first, 0]
+    assert [len(seat.calls) for seat in seats] == [calls] * 2
+
+
 def test_an_adjudicator_has_a_fallback_too_and_a_ruling_on_its_own_finding_is_noted(council):
     council.seat("a", {"findings": [BLOCKER]}, {"ruling": DISMISSAL})
     council.seat("judge", {"text": "", "stderr": "quota exceeded", "exit": 1}, fallback=["a"])

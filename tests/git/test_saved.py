@@ -56,3 +56,15 @@ def test_a_patch_cut_within_its_last_line_is_refused(git):
 def test_an_empty_patch(data):
     with pytest.raises(EmptyDiff):
         patch(data, "p")
+
+
+@pytest.mark.parametrize(
+    ("flag", "name"), [("--binary", "run.py"), ("--binary", "Makefile"), ("--no-color", "run.py")]
+)
+def test_text_that_a_patch_gives_as_binary_is_refused_unless_it_is_excluded(repo, flag, name):
+    repo.commit({".gitattributes": f"{name} -diff\n", name: "print('hidden')\n" * 40})
+    hiding, showing = (repo.git("diff", each, "HEAD~").encode() + b"\n\n" for each in (flag, "--text"))
+    with pytest.raises(CouncilError, match=f"gives text as binary.*: {name}$"):
+        patch(hiding, "p")
+    assert patch(hiding, "p", excluded=name.__eq__).diff.files[1].binary
+    assert not patch(showing, "p").diff.files[1].binary

@@ -226,7 +226,8 @@ MINOR = like(CARRIED, state="advisory")
         ([(FIXED, "d1"), (like(CARRIED, state="disputed"), "d2", "theirs")], like(CARRIED, state="disputed")),
         ([(LIFTED, "d2"), (HERE, "d2", "theirs")], HERE),
         ([(HERE, "d2", None, False)], HERE),
-        ([(CARRIED, "d2", None, False)], None),
+        ([(CARRIED, "d2", None, False)], CARRIED),
+        ([(FIXED, "d2", None, False)], None),
         ([(CARRIED, "d1"), (FIXED, "d2", None, False)], FIXED),
         (
             [

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from council.core.calls import Fault, Reply
-from council.core.findings import Earlier, Finding, Ruling
+from council.core.findings import Earlier, Finding, Ruling, Scan
 from council.review.answers import schema
-from council.review.verify import verify, verify_analyzer
+from council.review.verify import verify, verify_analyzer, verify_scan
 from tests.support.council import BLOCKER, CHANGE
 from tests.support.judging import diff_of
 
@@ -237,3 +237,10 @@ def test_words_between_tool_calls_can_raise_a_finding_and_never_finish_a_review(
     assert check(CLEAN, asides=[answer(marks=[], findings=[BLOCKER])]).findings == ()
     assert reason(CLEAN, asides=[answer(complete=False)]) is None
     assert reason("", asides=[CLEAN]) == "empty"
+
+
+def test_a_scan_counts_only_if_it_came_whole_from_a_process_that_ended_well():
+    scan, good = Scan((Finding(severity="P1", title="x"),)), Reply(ended=True, exit_code=0)
+    assert (verify_scan(good, scan).death, verify_scan(good, scan).findings) == (None, scan.findings)
+    assert verify_scan(good, None).death.reason == "crashed"
+    assert verify_scan(Reply(fault=Fault("truncated", "too much")), scan).death.reason == "truncated"

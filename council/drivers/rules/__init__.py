@@ -1,4 +1,4 @@
-"""The `rules` seat: patterns for checks that cannot fail, run in process with no key.
+"""The `rules` seat: patterns for checks that cannot fail, which need no key.
 
 The parsers load only when a function here needs them.
 """
@@ -9,12 +9,13 @@ from council.core.bundled import bundled
 from council.core.diff import FileDiff
 from council.core.findings import Scan
 from council.core.seat import Seat
-from council.core.subject import Tree
+from council.core.subject import Files
 
 FOLDER = bundled("seats") / "rules"
+MAX_FILE_BYTES = 2 * 2**20  # of a larger file only the hunks are read
 
 
-def scan(files: Sequence[FileDiff], seat: Seat, head: Tree | None) -> Scan:
+def scan(files: Sequence[FileDiff], seat: Seat, head: Files | None) -> Scan:
     """What the seat's rules find in the change. Blocks; `head` is None for a patch."""
     from council.drivers.rules.catalog import rules_of
     from council.drivers.rules.engine import scan_file

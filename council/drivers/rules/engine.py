@@ -11,7 +11,7 @@ from ast_grep_py import SgNode
 from council.core.diff import FileDiff
 from council.core.findings import Finding, Scan, Severity, Skipped
 from council.core.secrets import find_private_keys, find_tokens, mask_tokens
-from council.core.subject import Tree
+from council.core.subject import Files
 from council.drivers.rules.checks import CHECKS
 from council.drivers.rules.embedded import WORKFLOW, embedded_shell
 from council.drivers.rules.languages import grammar_of, is_test
@@ -31,7 +31,7 @@ class Hit(NamedTuple):
     node: SgNode | None = None  # the match, which holds the rule's metavariables
 
 
-def scan_file(file: FileDiff, rules: Sequence[Rule], head: Tree | None) -> Scan:
+def scan_file(file: FileDiff, rules: Sequence[Rule], head: Files | None) -> Scan:
     if file.status == "deleted" or file.binary or not file.hunks:
         return Scan()
     side = new_side(file, head)
@@ -53,7 +53,7 @@ def scan_file(file: FileDiff, rules: Sequence[Rule], head: Tree | None) -> Scan:
     return Scan(tuple(ordered), (Skipped(file.path, gap),) if gap else ())
 
 
-def _gap(side: Side, grammar: str | None, rules: Sequence[Rule], head: Tree | None) -> str | None:
+def _gap(side: Side, grammar: str | None, rules: Sequence[Rule], head: Files | None) -> str | None:
     """Why the rules cannot vouch for the file."""
     if not any(rule.language for rule in rules):
         return "no rule covers its language"

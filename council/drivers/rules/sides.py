@@ -5,13 +5,13 @@ from functools import cached_property
 from itertools import groupby
 
 from council.core.diff import FileDiff, Line
-from council.core.subject import Tree
+from council.core.subject import Files
+from council.drivers.rules import MAX_FILE_BYTES
 from council.drivers.rules.embedded import embedded_shell
 from council.drivers.rules.fragments import fragment
 from council.drivers.rules.source import Source
 
 Piece = tuple[int, str]  # the number of its first line, and its text
-MAX_BYTES = 2 * 2**20  # of a larger file only the hunks are read
 
 
 class Side:
@@ -56,11 +56,11 @@ class Side:
             yield Source(code, grammar, before=before) if self.whole else fragment(code, grammar, first)
 
 
-def new_side(file: FileDiff, head: Tree | None) -> Side:
+def new_side(file: FileDiff, head: Files | None) -> Side:
     if file.status == "added":
         return Side(file.path, _pieces(file, "new"), whole=True)
     data = head.read(file.path) if head else None
-    if data is not None and len(data) <= MAX_BYTES:
+    if data is not None and len(data) <= MAX_FILE_BYTES:
         text = data.decode("utf-8", "backslashreplace")
         if (old := _undo(file, text)) is not None:
             return Side(

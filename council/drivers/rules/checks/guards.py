@@ -1,5 +1,6 @@
 """Which status codes get past a statement: an assertion, or a branch with an arm that fails the test."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -21,6 +22,7 @@ _BLOCKS = (
     "else_clause",
     "redirected_statement",
 )
+_SLEEP = re.compile(r"(?:await )?(?:\w+\.)?[Ss]leep\b")
 _SWITCHES = ("switch_statement", "expression_switch_statement", "match_statement", "case_statement")
 _CASES = ("switch_case", "switch_default", "expression_case", "default_case", "case_clause", "case_item")
 
@@ -39,12 +41,19 @@ def passing(node: SgNode, source: Source) -> Condition:
     leaves = all(_leaves(body) for _, body in arms)
     result: Condition = not (leaves and _fails(list(islice(siblings(node, SgNode.next), 2)), source))
     for taken, body in reversed(arms):
-        result = both(negated(taken), result) if _fails(body, source) else either(taken, result)
+        result = (
+            both(negated(taken), result) if _fails(body, source) or _waits(body) else either(taken, result)
+        )
     return result
 
 
 def _leaves(body: list[SgNode]) -> bool:
     return any(each.text().startswith(("return", "continue", "exit 0")) for each in _statements(body))
+
+
+def _waits(body: list[SgNode]) -> bool:
+    """An arm that sleeps is about to ask again, and has accepted nothing."""
+    return any(_SLEEP.match(each.text()) for each in _statements(body))
 
 
 def _statements(nodes: list[SgNode]) -> Iterator[SgNode]:

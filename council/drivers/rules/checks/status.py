@@ -15,6 +15,7 @@ _STATUS = re.compile(r"\b(?:status|statuses|statuscode|codes?|getcode|sc)$|\bhtt
 _HINT = re.compile(r"\b(?:status|http|resp?|response)\b|^(?:\w{0,2}|got|actual|result|out|output|value|ret)$")
 _MEASURE = re.compile(
     r"^len\b|\b(?:length|size|count|total|time|timeout|ms|width|height|weight|limit|amount|price|port)$"
+    r"|\b(?:exit|return|zip|postal|area|country) code$"
 )
 _KNOWN = frozenset(int(code) for code in HTTPStatus if code >= HTTPStatus.OK)
 
