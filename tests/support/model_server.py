@@ -127,7 +127,7 @@ def _text(content):
 
 
 class ModelServer:
-    def __init__(self, reply=lambda prompt: "{}", *, thinking="", delay=0.0):
+    def __init__(self, reply=lambda prompt: "{}", *, thinking="", delay=0.0, tls=None):
         self.reply = reply
         self.thinking = thinking  # sent, with a signature, before each answer
         self.delay = delay  # seconds before each response
@@ -138,7 +138,9 @@ class ModelServer:
         self._lock = threading.Lock()
         self._http = _Server(("127.0.0.1", 0), _Handler)
         self._http.owner = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}"
+        if tls:
+            self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._http.server_port}"
 
     def __enter__(self):
         threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()

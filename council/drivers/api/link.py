@@ -26,10 +26,13 @@ class Link(httpx2.AsyncClient):
     """Follows no redirect, and raises `Failure` for anything but a stream."""
 
     def __init__(self, seat: Seat, key: str | None) -> None:
-        if seat.base_url and httpx2.URL(seat.base_url).scheme not in ("http", "https"):
+        scheme = httpx2.URL(seat.base_url).scheme if seat.base_url else None
+        if scheme not in (None, "http", "https"):
             raise ValueError("base_url must start with http:// or https://")
         super().__init__(
-            verify=_certificates(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # trusts nobody, and so has nothing to load
+            if scheme == "http"
+            else _certificates(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
         )
         self._seat = seat
         self._key = key
