@@ -195,6 +195,10 @@ LIFTED = lifted(HERE, "d2")
 MINOR = like(CARRIED, state="advisory")
 
 
+def answered(state, diff_sha):
+    return like(FIXED, answers=(SeatAnswer("b", Earlier(ID, state), diff_sha),))
+
+
 @pytest.mark.parametrize(
     ("history", "expected"),
     [
@@ -229,17 +233,10 @@ MINOR = like(CARRIED, state="advisory")
         ([(CARRIED, "d2", None, False)], CARRIED),
         ([(FIXED, "d2", None, False)], None),
         ([(CARRIED, "d1"), (FIXED, "d2", None, False)], FIXED),
-        (
-            [
-                (
-                    opened := like(CARRIED, answers=(SeatAnswer("b", Earlier(ID, "open"), "d2"),)),
-                    "d2",
-                    None,
-                    False,
-                )
-            ],
-            opened,
-        ),
+        ([(LIFTED, "d2", None, False)], LIFTED),
+        ([(answered("open", "d2"), "d2", None, False)], answered("open", "d2")),
+        ([(answered("open", "d1"), "d2", None, False)], None),
+        ([(answered("fixed", "d2"), "d2", None, False)], None),
     ],
 )
 def test_recall(history, expected):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from council.core.calls import Fault, Reply
-from council.core.findings import Earlier, Finding, Ruling, Scan
+from council.core.findings import Earlier, Finding, Ruling, Scan, Skipped
 from council.review.answers import schema
 from council.review.verify import verify, verify_analyzer, verify_scan
 from tests.support.council import BLOCKER, CHANGE
@@ -237,6 +237,11 @@ def test_words_between_tool_calls_can_raise_a_finding_and_never_finish_a_review(
     assert check(CLEAN, asides=[answer(marks=[], findings=[BLOCKER])]).findings == ()
     assert reason(CLEAN, asides=[answer(complete=False)]) is None
     assert reason("", asides=[CLEAN]) == "empty"
+
+
+def test_a_scan_keeps_the_files_that_it_could_not_check():
+    unchecked = (Skipped("a.rs", "no rule"),)
+    assert verify_scan(Reply(ended=True, exit_code=0), Scan(unchecked=unchecked)).unchecked == unchecked
 
 
 def test_a_scan_counts_only_if_it_came_whole_from_a_process_that_ended_well():
