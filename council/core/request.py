@@ -25,6 +25,10 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     adjudicator: str | None = None
     config: str | None = None
 
+    @property
+    def overrides_policy(self) -> bool:
+        return bool(self.seat or self.adjudicator or self.config)
+
     def flags(self) -> list[str]:
         """The command-line options that ask for the same again."""
         flags: list[str] = []

@@ -127,7 +127,7 @@ def _amend(
         current = {each.id: each for each in verdict.concerns}
         current |= {id: each for id, each in memory.known.items() if id in current and id in memory.seen_here}
         concerns = track((current | {each.id: each for each in changed}).values(), memory)
-        if job.request.seat or job.request.adjudicator or job.request.config:
+        if job.request.overrides_policy:
             session.note(
                 f"This verdict is under the policy of: {command_line(['gate', *job.request.flags()])}"
             )

@@ -80,7 +80,7 @@ def recall_lane(job: Job) -> None:
 
 def post_no_start(request: Request, why: str) -> None:
     """For an event whose gate cannot even start. The head has no status, or is green for an earlier diff."""
-    if not request.event or request.seat or request.adjudicator or request.config:
+    if not request.event or request.overrides_policy:
         return
     with suppress(CouncilError), ExitStack() as stack:
         pull = find_pull(request, None, stack)
