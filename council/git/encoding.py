@@ -41,11 +41,15 @@ def is_mostly_text(data: bytes, path: str = "") -> bool:
 
     A file that is named like an image or an archive gets no such benefit of the doubt.
     """
-    longest = len(data) if PurePosixPath(path).suffix.lower() in _DATA_SUFFIXES.split() else 8
+    longest = len(data) if is_named_as_data(path) else 8
     sample = data.replace(b"\0", b"")[:SAMPLE_BYTES].decode(errors="replace")
     runs = [len(run) for run in _NOISE.findall(sample)]
     text, noise = len(sample) - sum(runs), sum(min(run, longest) for run in runs)
     return text >= 4 * noise + 16 if noise else text > 0
+
+
+def is_named_as_data(path: str) -> bool:
+    return PurePosixPath(path).suffix.lower() in _DATA_SUFFIXES.split()
 
 
 def is_wide_text(data: bytes) -> bool:

@@ -224,3 +224,12 @@ def test_a_nested_repository_with_no_commit_is_named(council, repo):
     assert (refused.code, "sub/ is a git repository of its own" in refused.err) == (2, True)
     nested.commit({"a.txt": "a\n"})
     assert council("gate", "--worktree", "--seat", "rules").code == 0
+
+
+@pytest.mark.parametrize(("name", "code"), [("Dockerfile", 2), ("App.resx", 2), ("logo.PNG", 0)])
+def test_a_file_that_a_patch_leaves_out_passes_only_if_it_is_named_as_data(council, repo, name, code):
+    council.seat("a")
+    council.policy()
+    repo.commit({name: "RUN rm -rf /data\r\n".encode("utf-16")})
+    result = council("gate", "--diff", "-", stdin=repo.git("diff", "HEAD~").encode() + b"\n")
+    assert (result.code, name in result.err) == (code, bool(code)), result

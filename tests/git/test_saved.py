@@ -1,3 +1,4 @@
+import random
 import subprocess
 
 import pytest
@@ -68,3 +69,10 @@ def test_text_that_a_patch_gives_as_binary_is_refused_unless_it_is_excluded(repo
         patch(hiding, "p")
     assert patch(hiding, "p", excluded=name.__eq__).diff.files[1].binary
     assert not patch(showing, "p").diff.files[1].binary
+
+
+def test_data_under_any_name_is_accepted_if_the_patch_holds_it(repo):
+    repo.commit({"model.weights": random.Random(0).randbytes(2000)})
+    assert patch(repo.git("diff", "--binary", "HEAD~").encode() + b"\n\n", "p").diff.files[0].binary
+    with pytest.raises(CouncilError, match=r"may be text.*: model\.weights$"):
+        patch(repo.git("diff", "HEAD~").encode() + b"\n", "p")
