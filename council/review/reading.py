@@ -2,18 +2,28 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from council.core.findings import Finding, reaches
 from council.core.patterns import lazy_pattern
+from council.review.answers import read_answer
 from council.review.findings import field_text, read_finding, read_severity
-from council.review.question import Question, own_words
+from council.review.fragments import concerns_called
+from council.review.prose import Known, as_known
+from council.review.question import OwnWords, Question, own_words
 from council.review.salvage import Salvage
 
 _QUOTED_FINDING_KEY = lazy_pattern(r"""["'](?:severity|title|priority)\\?["']""", re.I)
 _EMPTY_FINDINGS = lazy_pattern(r"findings\W?: ?\[\s*\]", re.I)
 _MEANS_FINDINGS = lazy_pattern("find|issue|bug|defect|problem|concern")
+_KEYED_TEXT = lazy_pattern(r"""["']\w+["']\s*:\s*(?:"(?:\\.|[^"\n])*"?|'[^'\n]*')""")
+_KEYED_SEVERITY = lazy_pattern(r"""(?:["'“”{,]|^)[-*\d. \t]{0,40}severity\W{1,9}P[0-3]""", re.I | re.M)
+# A concern as `briefs.py` writes it into a prompt, and each of its findings.
+_BRIEF = lazy_pattern(r"^COUNCIL-CONCERN (\S+)((?:\n  .*)+)", re.M)
+_BRIEF_FINDING = lazy_pattern(
+    r"^  Finding \((?P<severity>P[0-3])\) at (?P<path>.*?): (?P<title>.*)(?P<detail>(?:\n    .*)*)", re.M
+)
 _NOTES = {
     "unrated": "gave {findings} an unknown severity, which counts as block_on.",
     "salvaged": "sent a malformed reply, from which council salvaged {findings}.",
@@ -34,8 +44,10 @@ def read_findings(texts: Sequence[str], question: Question) -> Reading:
     counts: Counter[str] = Counter()
     findings: list[Finding] = []
     seen: set[Finding] = set()
-    for text in filter(None, texts):
-        for items in _well_formed_lists(text, question, salvage):
+    said = [own_words(text, question) for text in texts if text]
+    prose: list[str] = []
+    for words in said:
+        for items in _well_formed_lists(words, salvage):
             first_of_answer = len(findings)
             for item in items:
                 finding = read_finding(item, question.block_on)
@@ -45,7 +57,10 @@ def read_findings(texts: Sequence[str], question: Question) -> Reading:
                 if read_severity(field_text(item, "severity")) is None:
                     counts["unrated"] += 1
             seen.update(findings[first_of_answer:])
+        prose += _prose_left(words, salvage)
 
+    listed = [*findings, *(salvaged.finding for salvaged in salvage.results())]
+    salvage.from_prose("\n\n".join(prose), _known(listed, said, question))
     for salvaged, kind in dict.fromkeys(salvage.results()):
         if not any(_restates(finding, salvaged) for finding in seen):
             findings.append(salvaged)
@@ -53,30 +68,44 @@ def read_findings(texts: Sequence[str], question: Question) -> Reading:
     return Reading(tuple(findings), _notes(counts))
 
 
-def _well_formed_lists(text: str, question: Question, salvage: Salvage) -> list[list[Mapping[str, Any]]]:
-    """Return the well-formed findings of each whole answer, and hand all else in the text to `salvage`."""
-    answers, rest = own_words(text, question)
+def _well_formed_lists(words: OwnWords, salvage: Salvage) -> list[list[Mapping[str, Any]]]:
+    """Return the well-formed findings of each whole answer, and hand all else in it to `salvage`."""
     lists = []
-    for answer_text, answer in answers:
+    for answer_text, answer in words.answers:
         if isinstance(answer.get("findings"), list):
             lists.append(_well_formed_items(answer, salvage))
         else:
             _salvage_without_list(answer_text, answer, salvage)
-
-    if not answers:
-        broken = "\n".join(rest)
-        if not salvage.from_text(broken) and not _EMPTY_FINDINGS.search(broken):
-            salvage.from_prose(broken)
-        return lists
-
-    # Beside a whole answer, prose is commentary, unless the answer found nothing.
-    for stretch in rest:
-        if _QUOTED_FINDING_KEY.search(stretch):
-            salvage.from_text(stretch)
-    _, last_answer = answers[-1]
-    if not any(lists) and not salvage.count and not last_answer.get("earlier"):
-        salvage.from_prose("\n".join(rest))
     return lists
+
+
+def _prose_left(words: OwnWords, salvage: Salvage) -> Iterator[str]:
+    """Salvage the broken JSON outside the whole answers, and yield the text that this leaves unread."""
+    for stretch in words.rest if words.answers else ["\n".join(words.rest)]:
+        may_be_json = not words.answers or _QUOTED_FINDING_KEY.search(stretch)
+        if may_be_json and salvage.from_text(stretch):
+            stretch = _KEYED_SEVERITY.sub("\n\n", _KEYED_TEXT.sub("\n\n", stretch))
+        elif _EMPTY_FINDINGS.search(stretch):
+            stretch = _KEYED_TEXT.sub("\n\n", stretch)
+        yield stretch
+
+
+def _known(listed: Sequence[Finding], said: Sequence[OwnWords], question: Question) -> Iterator[Known]:
+    """Yield what prose may repeat: the listed findings, and the concerns that were asked about and replied to."""
+    yield from map(as_known, listed)
+    replies = {}
+    for answers, rest in said:
+        for id in concerns_called("open|fixed|withdrawn", "\n".join(rest)):
+            replies[id] = ("", True)
+        for _, answer in answers:
+            for reply in read_answer(answer, question.role).earlier:
+                replies[reply.id] = (reply.reason, reply.state != "open")
+    for id, brief in _BRIEF.findall(question.prompt):
+        if id in replies:
+            reason, closed = replies[id]
+            for found in _BRIEF_FINDING.finditer(brief):
+                fields = found.groupdict() | {"fix": reason}
+                yield as_known(read_finding(fields, question.block_on), id, closed)
 
 
 def _well_formed_items(answer: Mapping[str, Any], salvage: Salvage) -> list[Mapping[str, Any]]:

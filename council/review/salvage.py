@@ -4,7 +4,7 @@ Salvage only adds findings. It never makes an attempt a review: a repair library
 `{"findings": [` into a valid, clean answer.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from msgspec import structs
@@ -22,7 +22,7 @@ from council.review.findings import (
     shorten,
 )
 from council.review.fragments import Fragment, finding_fragments, stated_severity
-from council.review.prose import means_nothing, passages
+from council.review.prose import Known, means_nothing, only_repeats, passages
 from council.review.repair import Repairer
 
 _MAX_FINDINGS = 200
@@ -107,12 +107,17 @@ class Salvage:
             self._save_fragment(fragment)
         return self.count > before
 
-    def from_prose(self, text: str) -> None:
-        """Save each passage that opens with a severity, as in "P1: total() skips the first item"."""
-        for passage in passages(text[:_MAX_READ]):
+    def from_prose(self, text: str, known: Iterable[Known]) -> None:
+        """Save each passage such as "P1: total() skips the first item", unless it only repeats what is known."""
+        if SEVERITY_LABEL.search(text, _MAX_READ):
+            self._left_unread = True
+        found = list(dict.fromkeys(passages(text[:_MAX_READ])))
+        known = list(known) if found else []  # most replies have no prose to compare
+        for index, passage in enumerate(found):
             if self._is_full:
                 break
-            self._save_unkeyed(passage)
+            if index >= _MAX_FINDINGS or not only_repeats(passage, known):
+                self._save_raw(Finding(severity=passage.severity, title=""), as_text(passage.text))
 
     def _within_limit(self, text: str) -> str:
         room = max(_MAX_READ - self._read, 0)

@@ -17,6 +17,7 @@ from council.core.text import size
 from council.gate.pipeline import run_gate
 from council.panel.context import Context, Controls
 from council.store.record import Record
+from tests.support.council import FIX
 from tests.support.judging import DictTree, diff_of, seat
 from tests.support.replies import BLOCKER, BLOCKING, CLEAN, MARKS, TITLE, answer, check
 
@@ -102,6 +103,30 @@ def test_a_restated_finding_is_one_concern(first):
     verdict = gate(Seats(a=[first, BLOCKING]))
 
     assert len(verdict.concerns) == 1
+
+
+@pytest.mark.parametrize(
+    ("remark", "verdict", "new"),
+    [
+        ("P1: save() deletes the file", "FAIL", [("P1: save() deletes the file", "blocking")]),
+        (f"P1: {TITLE} - now fixed", "PASS", []),
+    ],
+)
+def test_prose_beside_a_nit_and_a_fixed_concern_blocks_if_it_is_new(
+    council, repo, change, remark, verdict, new
+):
+    council.seat(
+        "a", {"findings": [BLOCKER]}, {"before": f"{remark}\n", "findings": [NIT], "earlier": "fixed"}
+    )
+    council.policy()
+    council.gate()
+    repo.commit({"app.py": FIX})
+
+    result = council.gate()
+
+    concerns = [(concern["title"], concern["state"]) for concern in result.json["concerns"]]
+    assert result.json["verdict"] == verdict
+    assert concerns == [*new, (NIT["title"], "advisory"), (TITLE, "fixed")]
 
 
 def test_a_retry_is_shown_the_reply_without_its_marks():
