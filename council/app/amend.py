@@ -83,7 +83,7 @@ def _job_of(verdict: Verdict, record: Record, cwd: Path, stack: ExitStack, contr
     request = keep_posting(record.runs.find(verdict.run).request, record, verdict.lane)
     if not Path(request.cwd).is_dir():
         request = structs.replace(request, cwd=str(cwd))
-    if verdict.kind in ("branch", "worktree") and not request.lane:
+    if verdict.kind in ("branch", "worktree") and not (request.lane or request.branch):
         repo = Repo.find(Path(request.cwd))
         if repo and repo.current_branch() != verdict.lane:
             raise CouncilError(

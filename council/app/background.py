@@ -6,8 +6,8 @@ from council.app.detached import Detached
 from council.app.job import open_job
 from council.core.request import Request
 from council.core.verdict import Gap, Verdict
+from council.gate.clearance import clearance
 from council.gate.conclude import conclude
-from council.gate.status import status
 
 
 def verdict_after_view(request: Request, gate: Detached, *, post: bool) -> Verdict | None:
@@ -19,7 +19,7 @@ def verdict_after_view(request: Request, gate: Detached, *, post: bool) -> Verdi
         job = open_job(request, stack)
         if job.context.record.runs.verdict(gate.run) is None:
             return None
-        verdict = status(job.change, job.policy, job.context)
+        verdict = clearance(job.memory)
         if post and verdict.verdict == "PASS" and gate.process.wait() != 0:
             gap = Gap("publishing", "No PASS was published. Post it again.")
             return conclude(verdict, verdict.concerns, [gap], job.policy, request)

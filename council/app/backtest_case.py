@@ -107,7 +107,6 @@ def _match(verdict: Verdict, commit: str, fix: str, job: Job, repo: Repo, budget
         except subjects.EmptyDiff:
             since = ()
         return match_by_nearness(verdict.concerns, since, files)
-    subject = structs.replace(subject, commits=())
     policy = structs.replace(job.policy, max_cost_usd=budget.left)
     matches = match_by_adjudicator(
         verdict.concerns,

@@ -45,7 +45,7 @@ def _runs_here(record: Record, repo: Repo | None, cwd: Path) -> list[Run]:
     runs = []
     for run in record.runs.unended():
         if run.pin.lane:
-            is_ours = branch is not None and run.pin.lane in (branch, f"push:{branch}")
+            is_ours = run.pin.lane == branch
         elif repo:
             is_ours = worktree_of(run.request.cwd) == repo.root
         else:

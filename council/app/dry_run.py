@@ -28,9 +28,6 @@ def preview(job: Job) -> Preview:
     """Return what a gate on the job would send."""
     change, policy, pin = job.change, job.policy, job.change.pin
     plan = plan_gate(change, policy, job.context)
-    earlier: list[Answer] = []
-    if not job.context.fresh:
-        earlier = job.context.record.lanes.answers(pin.diff_sha)
     return Preview(
         subject=pin.label,
         diff_sha=pin.diff_sha,
@@ -44,7 +41,7 @@ def preview(job: Job) -> Preview:
         not_reviewed=change.not_reviewed,
         open_concerns=[brief.concern.id for brief in plan.briefs if brief.required],
         advisories=[brief.concern.id for brief in plan.briefs if not brief.required],
-        seats=_planned_seats(plan, earlier),
+        seats=_planned_seats(plan, plan.reusable),
         notes=[*plan.notes, *_unreadable_files(change), *_code_that_would_run(policy)],
     )
 

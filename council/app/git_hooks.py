@@ -6,13 +6,10 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from council.app.status import current_status
 from council.core.errors import CouncilError
 from council.core.request import Request
-from council.core.verdict import Verdict
-from council.git.pushed import pushed_range
+from council.git.pushed import start_of_push
 from council.git.repo import Repo
-from council.git.subjects import EmptyDiff
 
 _LOCAL = "refs/heads/"
 
@@ -25,13 +22,6 @@ class RefUpdate(NamedTuple):
     commit: str
     target: str  # the ref on the remote
     target_commit: str | None  # where that is now
-
-
-class Push(NamedTuple):
-    """The commits that one update sends."""
-
-    request: Request  # gates them
-    cleared_by: Verdict | None  # the PASS of their branch, which makes that needless
 
 
 def updates_from_git(remote: str, text: str) -> list[RefUpdate]:
@@ -67,45 +57,28 @@ def require_repo(cwd: Path) -> Repo:
     return repo
 
 
-def push_of(request: Request, update: RefUpdate) -> Push | None:
-    """Return what an update sends, or None if it sends no commit.
+def push_of(request: Request, update: RefUpdate) -> Request | None:
+    """Return the request that gates an update, or None if it sends no commit.
 
-    A push is only a part of a branch's diff, so it has a lane of its own.
+    A branch is gated as `council gate` does it, and by its name, so that the same command serves after a fix.
     """
     repo = require_repo(Path(request.cwd))
-    commits = pushed_range(repo, update.remote, update.commit, update.target_commit)
-    if commits is None:
+    head = repo.commit(update.commit)
+    if not head:  # a deletion, or a tag of something else
         return None
-    lane = f"push:{update.target.removeprefix(_LOCAL)}"
-    return Push(
-        structs.replace(request, range=commits, lane=lane), _pass_of_branch(request, repo, update, commits)
-    )
+    is_branch = update.target.startswith(_LOCAL)
+    if not is_branch and not repo.git.text("rev-list", "-1", head, "--not", f"--remotes={update.remote}"):
+        return None  # a tag of what that remote has
+    theirs = repo.commit(update.target_commit) if update.target_commit else None
+    start = start_of_push(repo, update.target, head, theirs)
+    current = repo.current_branch()
+    names = [current if update.source == "HEAD" else update.source, update.target]
+    branches = [name.removeprefix(_LOCAL) for name in names if name]
+    branch = next((name for name in branches if repo.commit(_LOCAL + name) == head), None)
 
-
-def _pass_of_branch(request: Request, repo: Repo, update: RefUpdate, commits: str) -> Verdict | None:
-    """Return the PASS that holds for the whole branch at the pushed head, if it covers all that is sent."""
-    start, _, head = commits.partition("..")
-    branch = update.source.removeprefix(_LOCAL)
-    if update.source == "HEAD":
-        branch = repo.current_branch() or ""
+    if start and not repo.commit(start):  # the empty tree
+        return structs.replace(request, range=f"{start}..{_LOCAL + branch if branch else head}", lane=branch)
+    if branch or head == repo.head():
+        return structs.replace(request, base=start, branch=None if branch in (None, current) else branch)
     default = repo.default_branch()
-    if not branch or default is None:
-        return None
-    fork = repo.git.ask("merge-base", default.sha, head)
-    if fork is None:
-        return None
-
-    # What lies before the fork is not in the branch's diff, so it must not be part of the push either.
-    already_there = [start]
-    if update.target == _LOCAL + branch:
-        already_there.append(f"--remotes={update.remote}")
-    if repo.git.ask("rev-list", "-1", fork, "--not", *already_there, "--") != "":
-        return None
-
-    try:
-        verdict = current_status(structs.replace(request, range=f"{fork}..{head}", lane=branch))
-    except EmptyDiff:
-        return None
-    if verdict.verdict != "PASS":
-        return None
-    return verdict
+    return structs.replace(request, range=f"{start or (default and default.sha)}...{head}")

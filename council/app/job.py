@@ -15,14 +15,18 @@ from council.config.policy import build_policy, exclusion
 from council.config.source import Project, Source, find_source, unedited
 from council.config.trust import require_trust
 from council.core.change import Change, touched_paths
+from council.core.diff import Diff, Excluded
 from council.core.findings import Skipped
 from council.core.policy import Policy
 from council.core.request import Request, command_line
-from council.core.subject import Subject, Tree
+from council.core.subject import Subject
+from council.gate.memory import Memory
 from council.gate.seating import apply_path_rules
-from council.git.branch_life import branch_life
+from council.git.canonical import canonical_diff
 from council.git.coverage import with_coverage
-from council.git.repo import Repo
+from council.git.repo import Repo, StillRepo
+from council.git.tree import GitTree
+from council.git.work import Work
 from council.panel.context import Context, Controls
 from council.process.scratch import scratch_folder
 
@@ -39,6 +43,96 @@ class Job(Struct, frozen=True, kw_only=True):
     repo: Repo | None
     pull: "Pull | None"
 
+    @property
+    def memory(self) -> Memory:
+        return Memory(self.change, self.policy, self.context)
+
+
+class Desk:
+    """What the requests from one folder share: the repository, the pull request, the policy's source and the record."""
+
+    def __init__(self, request: Request, stack: ExitStack, *, offline: bool = False) -> None:
+        """`stack` closes what is opened. An `offline` desk reads the refs once, and fetches nothing."""
+        cwd = Path(request.cwd)
+        self._scratch = stack.enter_context(scratch_folder())
+        self._repo = (StillRepo if offline else Repo).find(cwd)
+        self._pull = find_pull(request, self._repo, self._scratch, stack)
+        self._project = project_of(self._repo, self._scratch, self._pull)
+        self._config = cwd / request.config if request.config else None
+        self.source = find_source(self._config, self._project)
+        self._record = stack.enter_context(closing(open_record(self._repo)))
+        self._exclusion = functools.cache(exclusion)
+        self._policies: dict[object, Policy] = {}
+
+    def job(
+        self,
+        request: Request,
+        controls: Controls | None = None,
+        *,
+        fresh: bool = False,
+        patch: bytes | None = None,
+    ) -> Job:
+        """Pin the request's subject and load its policy. `patch` stands in for a `--diff` that cannot be read again."""
+        repo, pull, scratch, source, project = (
+            self._repo,
+            self._pull,
+            self._scratch,
+            self.source,
+            self._project,
+        )
+        excluded = self._exclusion(source.file.settings.exclude if source and not request.doc else ())
+        reader = SubjectReader(request, repo, pull, scratch, excluded, patch)
+        subject = reader.read()
+        if request.base or request.range or request.staged or request.diff:
+            subject = with_coverage(repo, subject)
+
+        touched = touched_paths(subject)
+        if source and project:
+            where = Request(cwd="", pr=request.pr, repo=request.repo)
+            require_trust(source, project, touched, command_line(["trust", *where.flags()]))
+        change = _change(subject, excluded, project)
+        if pull and pull.request:
+            change = structs.replace(change, from_fork=pull.request.from_fork, has_own_lane=True)
+        key = (
+            request.seat,
+            request.adjudicator,
+            frozenset(touched if source and source.origin == "checkout" else ()),
+        )
+        if key not in self._policies:
+            self._policies[key] = _policy(request, source, project, touched)
+
+        def read_policy() -> Policy:
+            current = project_of(repo, scratch, pull)
+            return _policy(request, find_source(self._config, current), current, touched)
+
+        context = Context(
+            request=request,
+            record=self._record,
+            scratch=scratch,
+            controls=controls or Controls(),
+            fresh=fresh,
+            read_subject=reader.read,
+            read_policy=read_policy,
+            read_intent=lambda: read_intent(request, subject.pin, repo, pull),
+            read_commit=self._tree_at,
+            read_diff=lambda base, head: self._diff_between(base, head, excluded),
+            work=Work(repo, subject.pin, scratch) if repo else None,
+        )
+        policy = apply_path_rules(change, self._policies[key])
+        return Job(change=change, policy=policy, context=context, repo=repo, pull=pull)
+
+    def _tree_at(self, commit: str) -> GitTree | None:
+        """Return the files of an earlier commit, or None if it is gone."""
+        if self._pull:
+            return self._pull.tree_at(commit)
+        if self._repo and self._repo.commit(commit):
+            return self._repo.tree(commit, self._scratch)
+        return None
+
+    def _diff_between(self, base: str, head: str, excluded: Excluded) -> Diff | None:
+        tree = self._tree_at(base) and self._tree_at(head)
+        return canonical_diff(tree.objects, base, head, excluded) if tree else None
+
 
 def open_job(
     request: Request,
@@ -48,54 +142,8 @@ def open_job(
     fresh: bool = False,
     patch: bytes | None = None,
 ) -> Job:
-    """Pin the request's subject, load its policy and open the record. `stack` closes what is opened.
-
-    `patch` stands in for a `--diff` that cannot be read again.
-    """
-    cwd = Path(request.cwd)
-    scratch = stack.enter_context(scratch_folder())
-    repo = Repo.find(cwd)
-    pull = find_pull(request, repo, scratch, stack)
-    project = project_of(repo, scratch, pull)
-    config = cwd / request.config if request.config else None
-    source = find_source(config, project)
-
-    patterns: tuple[str, ...] = ()
-    if source and not request.doc:
-        patterns = source.file.settings.exclude
-    excluded = exclusion(patterns)
-    reader = SubjectReader(request, repo, pull, scratch, excluded, patch)
-    subject = reader.read()
-    if request.base or request.range or request.staged or request.diff:
-        subject = with_coverage(repo, subject)
-
-    touched = touched_paths(subject)
-    if source and project:
-        where = Request(cwd="", pr=request.pr, repo=request.repo)
-        require_trust(source, project, touched, command_line(["trust", *where.flags()]))
-    change = _change(subject, excluded, project)
-    if pull and pull.request:
-        change = structs.replace(change, from_fork=pull.request.from_fork)
-    policy = apply_path_rules(change, _policy(request, source, project, touched))
-
-    change = structs.replace(change, subject=_with_waiver_scope(subject, policy, repo))
-
-    def read_policy() -> Policy:
-        current = project_of(repo, scratch, pull)
-        return _policy(request, find_source(config, current), current, touched)
-
-    context = Context(
-        request=request,
-        record=stack.enter_context(closing(open_record(repo))),
-        scratch=scratch,
-        controls=controls or Controls(),
-        fresh=fresh,
-        read_subject=reader.read,
-        read_policy=read_policy,
-        read_intent=lambda: read_intent(request, subject.pin, repo, pull),
-        read_commit=lambda commit: _tree_at(commit, repo, pull, scratch),
-    )
-    return Job(change=change, policy=policy, context=context, repo=repo, pull=pull)
+    """Open one request."""
+    return Desk(request, stack).job(request, controls, fresh=fresh, patch=patch)
 
 
 def _policy(request: Request, source: Source | None, project: Project | None, touched: set[str]) -> Policy:
@@ -103,24 +151,6 @@ def _policy(request: Request, source: Source | None, project: Project | None, to
     if source:
         source = structs.replace(source, read=unedited(source, project, touched))
     return build_policy(source, request.seat, request.adjudicator)
-
-
-def _with_waiver_scope(subject: Subject, policy: Policy, repo: Repo | None) -> Subject:
-    """Add what decides which of the lane's waivers hold. The reflog is read only if the lane has one."""
-    subject = structs.replace(subject, waivers_by_comment=policy.waivers == "pull_request")
-    if repo is None or subject.pin.lane is None:
-        return subject
-    branch = subject.pin.lane.removeprefix("push:")
-    return structs.replace(subject, read_branch_life=functools.cache(lambda: branch_life(repo, branch)))
-
-
-def _tree_at(commit: str, repo: Repo | None, pull: "Pull | None", scratch: Path) -> Tree | None:
-    """Return the files of an earlier head, or None if that commit is gone."""
-    if pull:
-        return pull.tree_at(commit)
-    if repo and repo.git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{commit}^{{commit}}"):
-        return repo.tree(commit, scratch)
-    return None
 
 
 def _change(subject: Subject, excluded: Callable[[str], bool], project: Project | None) -> Change:
@@ -137,6 +167,7 @@ def _change(subject: Subject, excluded: Callable[[str], bool], project: Project 
     return Change(
         subject=subject,
         files=tuple(files),
-        not_reviewed=tuple(dict.fromkeys(skipped)),
+        not_reviewed=tuple(dict.fromkeys([*skipped, *subject.left_out])),
+        has_own_lane=subject.pin.lane not in (None, project and project.default_branch),
         default_tree=project.default_tree if project else None,
     )

@@ -1,54 +1,31 @@
-"""Keeping track, for the live view, of whether verdicts still hold.
-
-A thread looks at each run that the view has lately asked about. It runs `council status` again only when
-something that the answer depends on has changed.
-"""
+"""Keeping track, for the live view, of whether verdicts still hold. The answer is that of `council status`."""
 
 import threading
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
-from msgspec import Struct
-
-from council.app.change_detector import ChangeDetector
-from council.app.freshness import ask_status, branch_is_gone, cannot_be_asked
-from council.app.refs import folder_of
+from council.app.survey import Survey
 from council.core.errors import CouncilError
 from council.core.freshness import CHECKING, Freshness
 from council.core.memory import Run
-from council.store.changes import revision_of
+from council.core.staleness import diff_staleness
+from council.core.verdict import Verdict
 from council.store.record import Record
 
 _LOOK_SECONDS = 1.0
 _RECENT_SECONDS = 4.0
-
-
-class _Watched(Struct):
-    """A run that the view has asked about."""
-
-    run: Run
-    asked_at: float = 0.0
-    looked_at: float | None = None
-    fingerprint: object = None  # of all that the answer depends on
-    answer: Freshness | Future[Freshness] = CHECKING
-
-    def set_answer(self, answer: Freshness | Future[Freshness], fingerprint: object = None) -> None:
-        """Replace the answer, and call off a check of the old one that has not started."""
-        if isinstance(self.answer, Future):
-            self.answer.cancel()
-        self.answer = answer
-        self.fingerprint = fingerprint
+_REST = 50  # looking may take one part in this many of the time, unless there is a new verdict or a new run in view
 
 
 class Monitor:
+    """A thread that looks again and again at the runs which the view has lately asked about."""
+
     def __init__(self, cwd: Path, record_folder: Path) -> None:
         self._cwd = cwd
         self._record_folder = record_folder
-        self._watched: dict[str, _Watched] = {}
-        self._detector = ChangeDetector()
-        self._checks = ThreadPoolExecutor(1)
+        self._asked: dict[str, tuple[Run, float]] = {}  # by id: the run, and when it was last asked about
+        self._answers: dict[str, Freshness] = {}
         self._wake = threading.Event()
         self._closed = False
         self._thread = threading.Thread(target=self._watch, daemon=True)
@@ -56,53 +33,54 @@ class Monitor:
 
     def freshness(self, run: Run) -> Freshness:
         """Return at once whether the run's verdict holds, or CHECKING if that was not looked at lately."""
-        watched = self._watched.setdefault(run.id, _Watched(run))
-        watched.asked_at = time.time()
-        if watched.looked_at is None or watched.asked_at - watched.looked_at > _RECENT_SECONDS:
+        self._asked[run.id] = (run, time.monotonic())
+        if run.id not in self._answers:
             self._wake.set()
-            return CHECKING
-        answer = watched.answer
-        if isinstance(answer, Freshness):
-            return answer
-        if answer.done() and not answer.cancelled():
-            return answer.result()
-        return CHECKING
+        return self._answers.get(run.id, CHECKING)
 
     def close(self) -> None:
         self._closed = True
         self._wake.set()
         self._thread.join()
-        self._checks.shutdown(cancel_futures=True)
 
     def _watch(self) -> None:
+        due, seen = 0.0, None
         with closing(Record(self._record_folder)) as record:
             while not self._closed:
-                self._detector.forget()
-                for watched in list(self._watched.values()):
-                    if time.time() - watched.asked_at <= _RECENT_SECONDS:
-                        self._look(watched, record)
+                started = time.monotonic()
+                runs = [run for run, at in list(self._asked.values()) if started - at <= _RECENT_SECONDS]
+                try:
+                    state = (record.runs.last_verdict_number(), [run.id for run in runs])
+                    if started >= due or state != seen:
+                        self._look(runs, record)
+                        due, seen = started + _REST * (time.monotonic() - started), state
+                except (CouncilError, OSError) as error:
+                    self._answers = {run.id: Freshness("unknown", str(error)) for run in runs}
                 if self._wake.wait(_LOOK_SECONDS):
                     self._wake.clear()
 
-    def _look(self, watched: _Watched, record: Record) -> None:
-        """Find the run's answer again if anything that it depends on has changed."""
-        try:
-            self._update(watched, record)
-        except (CouncilError, OSError) as error:
-            watched.set_answer(Freshness("unknown", str(error)))
-        watched.looked_at = time.time()
+    def _look(self, runs: list[Run], record: Record) -> None:
+        self._answers = {run.id: self._answers[run.id] for run in runs if run.id in self._answers}
+        with ExitStack() as stack:
+            survey = Survey(self._cwd, stack)
+            for run in runs:
+                if not self._closed:
+                    now = survey.status_of(run)
+                    self._answers[run.id] = (
+                        now if isinstance(now, Freshness) else _bearing_on(run, now, record)
+                    )
 
-    def _update(self, watched: _Watched, record: Record) -> None:
-        run = watched.run
-        folder = folder_of(run, self._cwd)
-        known = cannot_be_asked(run) or branch_is_gone(run, self._detector.refs(folder))
-        if known:
-            watched.set_answer(known)
-            return
-        refs = self._detector.refs(folder)
-        query = refs.status_query(run, folder)
-        files = self._detector.fingerprint(run, query.request, refs)
-        fingerprint = (query, files, revision_of(record.db, run.pin.diff_sha))
-        if fingerprint != watched.fingerprint:
-            check = self._checks.submit(ask_status, query, run, record.runs.verdict_kind(run.id))
-            watched.set_answer(check, fingerprint)
+
+def _bearing_on(run: Run, verdict: Verdict, record: Record) -> Freshness:
+    """Say how the verdict that holds now bears on a run."""
+    if staleness := diff_staleness(run.pin, verdict.pin, strict_base=False):
+        return Freshness("STALE", staleness.why)
+    if verdict.policy_sha != run.policy_sha:
+        return Freshness("STALE", "The policy has changed since this run.")
+    if verdict.run is None:
+        return Freshness(verdict.verdict, verdict.reasons[0])
+    if verdict.run != run.id:
+        return Freshness(verdict.verdict, f"The verdict in force is that of run {verdict.run}.")
+    if verdict.verdict != record.runs.verdict_kind(run.id) and verdict.notes:
+        return Freshness(verdict.verdict, verdict.notes[0])
+    return Freshness(verdict.verdict)

@@ -12,8 +12,8 @@ from council.app.uncommitted import noting_uncommitted_work
 from council.core.memory import Run
 from council.core.request import Request
 from council.core.verdict import Step, Verdict
+from council.gate.clearance import clearance, clearance_from_file
 from council.gate.conclude import blank_verdict
-from council.gate.status import status, status_from_file
 from council.panel.context import Controls
 
 _POLL_SECONDS = 0.1
@@ -55,7 +55,7 @@ def file_status(request: Request, file: Path) -> Verdict:
     """Return the JSON verdict in the file if it holds for the request's subject, or else STALE."""
     with ExitStack() as stack:
         job = open_job(request, stack)
-        return status_from_file(job.change, job.policy, job.context, file)
+        return clearance_from_file(job.memory, file)
 
 
 def _status_of(job: Job) -> Verdict:
@@ -96,7 +96,7 @@ def _with_wait(verdict: Verdict, job: Job) -> Verdict:
 
 def _recorded_status(job: Job) -> Verdict:
     if job.pull is None:
-        return status(job.change, job.policy, job.context)
+        return clearance(job.memory)
     from council import pulls
 
     return pulls.posted_status(pulls.PullJob(job.change, job.policy, job.context, job.pull))

@@ -11,7 +11,9 @@ import msgspec
 from msgspec import Struct, structs
 
 from council.app.detached import NotStarted, error_from_stderr, start_detached
+from council.app.outside import OutsideTheDiff
 from council.app.places import open_record
+from council.app.refs import moved_to
 from council.app.status import status_after_runs
 from council.app.worktrees import runs_started_in
 from council.config.settings import decode_text
@@ -23,7 +25,6 @@ from council.git.subjects import EmptyDiff
 from council.panel.context import Controls
 from council.process.processes import TOKEN_VARIABLE
 from council.report import brief
-from council.review.recall import is_raised
 from council.store.record import Record
 from council.store.stops import Conversation, Stops, Streak
 
@@ -33,6 +34,7 @@ _LIMITS = {"AfterAgent": 60.0}
 # The hook waits for this share of the limit, less the time that Python takes to start and to end.
 _SHARE_OF_LIMIT = 0.9
 _START_AND_END_SECONDS = 1.0
+_PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"  # Gemini CLI sets it too
 
 
 class StopEvent(Struct, frozen=True):
@@ -64,28 +66,73 @@ def on_stop(event: StopEvent, request: Request, *, timeout: float | None, max_bl
         timeout = _LIMITS.get(event.hook_event_name or "", _USUAL_LIMIT)
     deadline = time.monotonic() + timeout * _SHARE_OF_LIMIT - _START_AND_END_SECONDS
     folder = Path(request.cwd, event.cwd or "")
-    if not folder.is_dir():
+    repos = _repositories(folder, event.session_id)
+    if not repos and not folder.is_dir():
         raise CouncilError(f"The agent's folder, {folder}, does not exist.")
-    repo = Repo.find(folder)
-    if repo is None:
-        return HookReply()
+    messages = []
+    for repo in repos:
+        with closing(open_record(repo)) as record:
+            at_root = structs.replace(
+                moved_to(repo.root, structs.replace(request, cwd=str(folder))), worktree=True
+            )
+            reply = _stop_in(repo, record, at_root, event.session_id or str(repo.root), deadline, max_blocks)
+        messages.append(reply.message)
+        if reply.brief:
+            return HookReply(reply.brief, "\n".join(filter(None, messages)))
+    return HookReply(message="\n".join(filter(None, messages)))
 
-    request = structs.replace(request, cwd=str(folder.resolve()), worktree=True)
+
+def _repositories(folder: Path, session: str | None) -> list[Repo]:
+    """Return the agent's project, and the repository that its shell is in if that is another.
+
+    A submodule is part of the repository around it. Another worktree of the project is where the agent has gone
+    to work, so the project counts only if the agent was sent back from there.
+    """
+    here, project = _outermost(folder), _outermost(Path(os.environ.get(_PROJECT_VARIABLE) or folder))
+    if here is None or project is None or here.root == project.root:
+        return [repo for repo in [here or project] if repo]
+    with closing(open_record(project)) as record:
+        if (
+            here.common_dir == project.common_dir
+            and session not in Stops(record.db).streak(project.root).blocked
+        ):
+            return [here]
+    return [project, here]
+
+
+def _outermost(folder: Path) -> Repo | None:
+    repo = Repo.find(folder) if folder.is_dir() else None
+    around = repo and repo.git.ask("rev-parse", "--show-superproject-working-tree")
+    return _outermost(Path(around)) if around else repo
+
+
+def _stop_in(
+    repo: Repo, record: Record, request: Request, name: str, deadline: float, max_blocks: int
+) -> HookReply:
+    stops = Stops(record.db)
+    seen = stops.seen(repo.root)
+    outside = OutsideTheDiff(repo, record, request, seen)
     try:
-        verdict = _verdict_by(deadline, request)
-    except EmptyDiff:
-        return _without_a_change(repo)
+        verdict = _verdict_by(deadline, structs.replace(request, base=outside.base))
+        left_out = verdict.not_reviewed
+    except EmptyDiff as empty:
+        verdict, left_out = None, tuple(empty.left_out)
 
-    name = event.session_id or str(repo.root)
-    with closing(open_record(repo)) as record:
-        stops = Stops(record.db)
-        streak = stops.streak(repo.root)
-        if verdict.verdict == "PASS" or _has_passed_since(streak.last_block, repo, record, verdict):
-            streak = Streak()
+    reply, streak = HookReply(), stops.streak(repo.root)
+    if (
+        verdict is None
+        or verdict.verdict == "PASS"
+        or _has_passed_since(streak.last_block, repo, record, verdict)
+    ):
+        streak = Streak(handed_over=streak.handed_over if verdict is None else [])
+    if verdict:
         conversation = stops.conversation(name)
         reply = _decide(verdict, name, conversation, streak, max_blocks)
-        stops.save_streak(repo.root, streak)
         stops.save_conversation(name, conversation)
+    stops.save_streak(repo.root, streak)
+    if verdict is None or verdict.verdict == "PASS":
+        reply = reply._replace(message="\n".join(outside.news(left_out)))
+    stops.save_seen(repo.root, seen)
     return reply
 
 
@@ -105,26 +152,6 @@ def _verdict_by(deadline: float, request: Request) -> Verdict:
     with suppress(TimeoutExpired):
         gate.process.wait(deadline - time.monotonic())
     return status_after_runs(request, Controls(), timeout=deadline - time.monotonic())
-
-
-def _without_a_change(repo: Repo) -> HookReply:
-    """Let the agent stop. If it was sent back and has since moved to a commit with no diff, tell the person once.
-
-    Committing on the default branch takes work out of the diff, and so away from its blockers.
-    """
-    with closing(open_record(repo)) as record:
-        stops = Stops(record.db)
-        streak = stops.streak(repo.root)
-        if not streak.blocks:
-            return HookReply()
-        stops.save_streak(repo.root, Streak(handed_over=streak.handed_over))
-        latest = runs_started_in(repo, record, limit=1)
-        if not latest or record.runs.verdict_kind(latest[0].id) != "FAIL":
-            return HookReply()
-    failed = latest[0]
-    if failed.pin.lane != repo.current_branch() or failed.pin.head == repo.head():
-        return HookReply()
-    return HookReply(message=brief.left_unfixed(failed.id))
 
 
 def _has_passed_since(moment: float, repo: Repo, record: Record, verdict: Verdict) -> bool:
@@ -172,7 +199,7 @@ def _has_something_to_fix(verdict: Verdict) -> bool:
     if not verdict.gaps:
         return True
     for concern in verdict.concerns:
-        is_confirmed = is_raised(concern, verdict.diff_sha) or concern.ruled_diff_sha == verdict.diff_sha
+        is_confirmed = concern.is_raised_on(verdict.diff_sha) or concern.ruled_diff_sha == verdict.diff_sha
         if concern.state == "blocking" and is_confirmed:
             return True
     return False

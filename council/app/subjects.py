@@ -43,10 +43,9 @@ class SubjectReader:
         """Return the subject as it is now."""
         request = self._request
         subject = self._read_diff()
-        pin = structs.replace(subject.pin, lane=request.lane or subject.pin.lane)
-        if request.range and not pin.lane:  # a bare range is nobody's work, so it inherits no concerns
-            return structs.replace(subject, pin=pin, commits=())
-        return structs.replace(subject, pin=pin)
+        return structs.replace(
+            subject, pin=structs.replace(subject.pin, lane=request.lane or subject.pin.lane)
+        )
 
     def _read_diff(self) -> Subject:
         request, repo, scratch, excluded = self._request, self._repo, self._scratch, self._excluded
@@ -68,8 +67,9 @@ class SubjectReader:
             return subjects.staged(repo, scratch, excluded=excluded)
         if request.worktree:
             return subjects.worktree(repo, request.base, scratch, excluded=excluded)
-        if self._branch is None or not subjects.has_same_ends(repo, request.base, self._branch.pin):
-            self._branch = subjects.branch(repo, request.base, scratch, excluded=excluded)
+        self._branch = subjects.branch(
+            repo, request.base, scratch, name=request.branch, excluded=excluded, known=self._branch
+        )
         return self._branch
 
     def _read_patch(self, name: str) -> bytes:

@@ -29,6 +29,6 @@ def noting_uncommitted_work(job: Job, command: str, judge: Callable[[], Verdict]
 
 def _has_uncommitted_work(job: Job) -> bool:
     repo, pin = job.repo, job.change.pin
-    if repo is None or repo.is_bare or pin.kind != "branch" or pin.head is None:
+    if repo is None or repo.is_bare or pin.kind != "branch" or pin.head is None or job.context.request.branch:
         return False
     return Snapshot(repo, repo.objects(job.context.scratch)).has_uncommitted_work(pin.head)

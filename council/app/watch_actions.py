@@ -10,7 +10,7 @@ from council.app.actions import Amendment
 from council.app.amend import waive
 from council.app.detached import NotStarted, error_from_stderr, spawn, start_detached
 from council.app.monitor import Monitor
-from council.app.refs import RefSnapshot, folder_of
+from council.app.refs import Branches, folder_of
 from council.app.worktrees import current_branch
 from council.core.errors import CouncilError
 from council.core.freshness import Freshness
@@ -113,4 +113,4 @@ class GateActions:
         return cwd
 
     def _request(self, run: Run) -> Request:
-        return RefSnapshot.read(Repo.find(folder_of(run, self._cwd))).request_to_repeat(run)
+        return Branches.read(Repo.find(folder_of(run, self._cwd))).request_to_repeat(run)

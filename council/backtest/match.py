@@ -71,10 +71,8 @@ def match_by_adjudicator(
     assert policy.adjudicator
     briefs = []
     for concern in concerns:  # without the gate's ruling, which would sway it
-        bare = structs.replace(
-            concern, state="disputed", ruling=None, earlier_ruling=None, code_outdated=True
-        )
-        briefs.append(write_brief(structs.replace(bare, code_round=None), Policy(panel=())))
+        bare = structs.replace(concern, ruling=None, earlier_ruling=None, code_outdated=True, code_round=None)
+        briefs.append(write_brief(bare, Policy(panel=()), required=True))
     lifecycle.clear_abandoned(context.record)
     with lifecycle.running(lifecycle.start_run("review", fix, policy, context), policy, context) as run:
         for seat in policy.with_fallbacks(policy.adjudicator):

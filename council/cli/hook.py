@@ -9,15 +9,16 @@ from msgspec import structs
 
 from council.app import git_hooks
 from council.app.gate import gate
+from council.app.status import current_status
 from council.cli import options, usage
 from council.cli.reporting import Reporter
 from council.cli.stop_hook import let_stop, stop
 from council.cli.terminal import is_terminal, out, say
 from council.core.digest import short
+from council.core.errors import CouncilError
 from council.core.request import Request
 from council.core.verdict import Verdict
 from council.git.subjects import EmptyDiff
-from council.panel.context import Controls
 from council.setup.git_hook import install_hook
 
 _GIT_HOOKS = ("pre-commit", "pre-push")
@@ -89,16 +90,10 @@ def _install(hook: str, request: Request) -> int:
 
 
 def _pre_push(request: Request, remote: str | None) -> int:
+    repo = git_hooks.require_repo(options.cwd())
     for update in _updates(remote):
         push = git_hooks.push_of(request, update)
-        if push is None:
-            continue
-        if push.cleared_by:
-            passed = push.cleared_by
-            say(f"council: PASS  {short(passed.diff_sha)}  {update.source} was cleared by run {passed.run}.")
-            continue
-        code = _gate(push.request, "push")
-        if code != 0:
+        if push and (code := _gate(push, "push", repo.commit(update.commit))):
             return code
     return 0
 
@@ -114,16 +109,21 @@ def _updates(remote: str | None) -> list[git_hooks.RefUpdate]:
     return updates
 
 
-def _gate(request: Request, action: str) -> int:
-    """Gate what is about to be committed or pushed. Where there is no change, there is nothing to refuse."""
+def _gate(request: Request, action: str, head: str | None = None) -> int:
+    """Gate what is about to be committed, or pushed as `head`. Where there is no change, there is nothing to refuse."""
 
-    def work(controls: Controls) -> Verdict:
-        verdict = gate(request, controls)
+    def at_head(verdict: Verdict | None) -> Verdict:
         assert verdict  # only a comment on a pull request gives none
+        if head not in (None, verdict.head):
+            raise CouncilError(f"The branch has moved since git chose to push {short(head)}.", "Push again.")
         return verdict
 
     try:
-        code = Reporter().run(work)
+        held = current_status(request) if head else None
+        if held and held.verdict == "PASS" and held.head == head:
+            say(f"council: PASS  {short(held.diff_sha)}  {held.subject} was cleared by run {held.run}.")
+            return 0
+        code = Reporter().run(lambda controls: at_head(gate(request, controls)))
     except EmptyDiff as nothing:
         say(f"council: {nothing.message}")
         return 0

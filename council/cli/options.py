@@ -14,7 +14,7 @@ from council.report.formats import FORMATS
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_SUBJECTS = ("pr", "event", "range", "staged", "worktree", "diff", "doc")
+_SUBJECTS = ("branch", "pr", "event", "range", "staged", "worktree", "diff", "doc")
 
 
 def _all_of(*options: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -34,10 +34,11 @@ def _with_value(name: str, metavar: str, help: str, **more: Any) -> Callable[[An
 
 pull = _all_of(
     _with_value("--pr", "N|URL", "A pull request or merge request, from its merge base."),
-    _with_value("--repo", "OWNER/NAME", "The pull request's repository, if not origin."),
+    _with_value("--repo", "OWNER/NAME", "The pull request's repository, if not the remote's."),
 )
 subject = _all_of(
     _with_value("--base", "REF", "Compare the branch with this, not the default branch."),
+    _with_value("--branch", "NAME", "A branch other than the one that is checked out."),
     pull,
     click.option("--event", is_flag=True, help="What this job of GitHub Actions or GitLab CI is for."),
     _with_value("--range", "A..B", "Two commits, as git diff reads A..B or A...B."),
@@ -102,7 +103,7 @@ def request_from(options: Mapping[str, Any]) -> Request:
     named = [name for name in _SUBJECTS if options.get(name)]
     if len(named) > 1:
         raise click.UsageError(f"--{named[0]} and --{named[1]} each name what to review. Give one.")
-    if options.get("base") and named not in ([], ["worktree"]):
+    if options.get("base") and named not in ([], ["branch"], ["worktree"]):
         raise click.UsageError(f"--base is for a branch or --worktree, and means nothing with --{named[0]}.")
     if options.get("repo") and named not in (["pr"], ["event"]):
         raise click.UsageError("--repo names a pull request's repository, so it needs --pr or --event.")

@@ -15,6 +15,7 @@ class Change(Struct, frozen=True, kw_only=True):
     not_reviewed: tuple[Skipped, ...] = ()  # the excluded and the binary ones
     default_tree: Tree | None = None  # the default branch's files, which hold the policy
     from_fork: bool = False
+    has_own_lane: bool = True  # False on the default branch, and with no lane
 
     @property
     def pin(self) -> Pin:

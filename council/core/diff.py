@@ -1,9 +1,11 @@
 """A parsed diff."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
+
+from council.core.digest import digest
 
 Status = Literal["added", "deleted", "modified", "renamed", "copied"]
 Excluded = Callable[[str], bool]  # whether the policy leaves a path out of the review
@@ -62,6 +64,11 @@ class FileDiff(Struct, frozen=True):
     def added_lines(self) -> set[int]:
         return {line.new for line in self.lines() if line.sign == "+" and line.new is not None}
 
+    def content(self) -> object:
+        """Return all of it but the line numbers and, where the hunks show the change, the ids of its blobs."""
+        moves = ("index ", "similarity index ") if self.hunks and not self.unreadable else ()
+        return [row for row in self.header if not row.startswith(moves)], [hunk.body for hunk in self.hunks]
+
     def text(self) -> str:
         rows = list(self.header)
         for hunk in self.hunks:
@@ -74,3 +81,8 @@ class Diff(Struct, frozen=True):
     raw: bytes  # the pinned bytes
     sha: str  # their SHA-256
     files: tuple[FileDiff, ...]  # as seats read them, whatever the encoding of the bytes
+
+
+def content_id(files: Sequence[FileDiff]) -> str:
+    """Return a digest that a rebase leaves as it is, if it changes no hunk's lines or context."""
+    return digest([file.content() for file in files])

@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from council.core.evidence import Evidence
-from council.core.findings import ConcernReply, Finding, Skipped
+from council.core.findings import ConcernReply, Finding, Severity, Skipped
 from council.core.request import Request
 from council.core.subject import Coverage, Pin
-from council.core.verdict import Concern, Reading
+from council.core.verdict import Concern, Reading, Waiver
 
 
 class Answer(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -73,12 +73,19 @@ class Standing(Struct, frozen=True, kw_only=True):
         return Coverage(whole=not self.narrow, base=self.base, files=self.covered)
 
     @property
-    def has_waiver(self) -> bool:
-        return any(concern.waiver for concern in self.concerns)
-
-    @property
     def is_empty(self) -> bool:
         return not (self.concerns or self.reviewed or self.readings)
+
+
+class WaiverEntry(Struct, frozen=True, kw_only=True):
+    """One line of the ledger of waivers: a waiver is given, or is taken back."""
+
+    concern: str
+    run: str
+    waiver: Waiver
+    path: str | None = None
+    claims: frozenset[tuple[Severity, str]] = frozenset()  # what its giver saw
+    taken_back: bool = False
 
 
 class LastReading(NamedTuple):
@@ -93,3 +100,4 @@ class LaneState(Struct, frozen=True, kw_only=True):
 
     standings: tuple[Standing, ...] = ()  # oldest first
     answers: tuple[Answer, ...] = ()
+    content: str | None = None  # the last diff's digest without its line numbers, which a rebase keeps

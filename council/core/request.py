@@ -14,6 +14,7 @@ class Request(Struct, frozen=True, kw_only=True, omit_defaults=True):
     pr: str | None = None
     event: bool = False
     repo: str | None = None
+    branch: str | None = None
     base: str | None = None
     range: str | None = None
     staged: bool = False

@@ -7,8 +7,10 @@ from typing import Literal, NamedTuple, Protocol
 from msgspec import Struct
 
 from council.core.diff import Diff
+from council.core.findings import Skipped
 
 Kind = Literal["branch", "pr", "merge_group", "range", "staged", "worktree", "patch", "doc"]
+IN_SUBMODULE = "edits inside a submodule"  # a reason why a path is not reviewed
 
 
 class Match(NamedTuple):
@@ -59,6 +61,12 @@ class Pin(Struct, frozen=True, kw_only=True):
     lane: str | None = None
     narrow: bool = False  # it holds only a part of its branch
     covered: tuple[str, ...] = ()  # if so: the files whose whole change it holds
+    checkout: str | None = None  # the worktree, if its HEAD is detached
+
+    @property
+    def work(self) -> str | None:
+        """The name under which its concerns are kept from one run to the next."""
+        return self.lane or (self.checkout and f"detached:{self.checkout}")
 
     @property
     def coverage(self) -> Coverage:
@@ -69,21 +77,10 @@ class Pin(Struct, frozen=True, kw_only=True):
         return self.kind in ("pr", "merge_group")
 
 
-class BranchLife(NamedTuple):
-    """What tells a branch from an earlier one of the same name."""
-
-    created: float
-    tips: frozenset[str]  # every commit that it has pointed at
-    saw_run: Callable[[str, str | None], bool]  # by a run's host and head: whether this clone can speak of it
-
-
 class Subject(Struct, frozen=True, kw_only=True):
     pin: Pin
     diff: Diff
     tree: Tree | None = None
     base_tree: Tree | None = None  # the files that the diff starts from
-    commits: tuple[str, ...] = ()  # its own unmerged commits, whose runs a new lane inherits
-    former_lanes: tuple[str, ...] = ()  # the names that its branch has had
-    # Reads the life of the local branch that its lane names.
-    read_branch_life: Callable[[], BranchLife | None] = lambda: None
-    waivers_by_comment: bool = False  # the policy lets only a comment waive a pull request's concern
+    commits: tuple[str, ...] = ()  # a pull request's own, newest first
+    left_out: tuple[Skipped, ...] = ()  # what has changed on the disk and cannot be in the diff

@@ -1,9 +1,9 @@
 """The verdict. These fields are the public JSON."""
 
 from itertools import zip_longest
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from council.core.calls import Reason
 from council.core.evidence import Evidence, Reproducer, ReproducerState
@@ -102,6 +102,16 @@ class Origin(Struct, frozen=True, kw_only=True):
     head: str | None = None
     base: str | None = None
     partial: bool = False  # that run held only a part of the branch
+    elsewhere: bool = False  # its file was not in that diff
+
+
+class Closing(Struct, frozen=True, kw_only=True):
+    """What closed a concern. A change that brings its code keeps it closed only on the same terms."""
+
+    state: ConcernState = "blocking"  # this and the next are how it stood before
+    basis: Basis = "carried"
+    has: tuple[str, ...] = ()  # the prints of lines that the fix added
+    lacks: tuple[str, ...] = ()  # and of those that it took away
 
 
 class Reading(Struct, frozen=True, kw_only=True):
@@ -144,6 +154,38 @@ class Concern(Struct, frozen=True, kw_only=True):
     late: bool = False  # it first reached `block_on` in a file that the seats had already reviewed as it is
     reproducer: Reproducer | None = None
     reproducer_state: ReproducerState | None = None
+    fingerprint: tuple[str, ...] = ()  # digests of the changed lines that it was raised on
+    closing: Closing | None = None
+    beneath_waiver: tuple[ConcernState, Basis] | None = None  # how it stands without its waiver
+
+    def under(self, waiver: Waiver | None) -> Self:
+        """Return it as reports show it, with the waiver laid over its state."""
+        if waiver is None:
+            return self
+        beneath = (self.state, self.basis)
+        return structs.replace(self, state="waived", basis="waiver", waiver=waiver, beneath_waiver=beneath)
+
+    def unwaived(self, before: "Concern | None" = None) -> Self:
+        """Return it without its waiver. Formats 1 and 2 kept no state beneath one, so `before` stands in."""
+        if self.waiver is None:
+            return self
+        state: ConcernState = "advisory" if self.waiver.of_advisory else "blocking"
+        basis: Basis = "ruling" if self.ruling else "severity" if self.waiver.of_advisory else "carried"
+        state, basis = self.beneath_waiver or ((before.state, before.basis) if before else (state, basis))
+        return structs.replace(self, state=state, basis=basis, waiver=None, beneath_waiver=None)
+
+    def is_raised_on(self, diff_sha: str) -> bool:
+        """Return whether a seat has raised it on this very diff, by a finding or by calling it open."""
+        if any(finding.diff_sha == diff_sha for finding in self.findings):
+            return True
+        return any(said.diff_sha == diff_sha and said.answer.state == "open" for said in self.answers)
+
+    @property
+    def claims(self) -> frozenset[tuple[Severity, str]]:
+        """What its findings say, without their wording where they quote code."""
+        return frozenset(
+            (each.severity, " ".join((each.quote or each.title).split())) for each in self.findings
+        )
 
     @property
     def is_regression(self) -> bool:

@@ -10,6 +10,7 @@ from council.forge.model import Comparison, MergeGroup, PullRequest
 from council.forge.protocol import Forge
 from council.git.remote import Remote
 from council.git.repo import Repo
+from council.git.tree import GitTree
 
 
 class Pull:
@@ -39,7 +40,7 @@ class Pull:
         """Return the files on the default branch, as it is on the server now."""
         return self._remote.tree(self.tip(self.default_branch))
 
-    def tree_at(self, commit: str) -> Tree | None:
+    def tree_at(self, commit: str) -> GitTree | None:
         """Return the files at an earlier head, or None if it cannot be fetched any more."""
         try:
             return self._remote.tree(commit)

@@ -13,19 +13,18 @@ from council.core.request import command_line
 from council.core.staleness import Staleness, diff_staleness, policy_staleness
 from council.core.verdict import Appeal, Concern, Receipt, Verdict, Waiver
 from council.gate import lifecycle
+from council.gate.clearance import clearance
 from council.gate.conclude import conclude, now
-from council.gate.earlier import EarlierRounds
-from council.gate.history import standing_of, stored_history, take_back_everywhere
+from council.gate.memory import Memory, standing_of
 from council.gate.planning import write_briefs
 from council.gate.recheck import recheck
-from council.gate.status import confirm
-from council.panel.adjudicate import Rulings, adjudicate
+from council.panel.adjudicate import adjudicate
 from council.panel.context import Context
 from council.panel.run import ActiveRun
-from council.review.anchor import Code
 from council.review.answers import concern_id
 from council.review.rounds import compare_with_last_round
-from council.review.waivers import as_it_holds, is_honoured, require_reason, without_waiver
+from council.review.states import RoundFacts, Ruled, step
+from council.review.waivers import is_honoured, require_reason
 
 
 class Amendment:
@@ -39,6 +38,9 @@ class Amendment:
         self._staleness = policy_staleness(verdict.policy_sha, policy.sha) or diff_staleness(
             verdict.pin, change.pin, strict_base=policy.strict_base
         )
+        self._memory = Memory(change, structs.replace(policy, sha=verdict.policy_sha), context)
+        if verdict.diff_sha != change.pin.diff_sha:
+            self._memory = self._memory.of(context.record.runs.find(verdict.run))
 
     def concern_to_waive(self, id: str, reason: str) -> Concern:
         """Return the concern that `waive` would accept, or raise CouncilError if it would refuse."""
@@ -52,75 +54,60 @@ class Amendment:
         """Accept a concern. The waiver is kept even if the subject has moved on; the verdict is then no PASS."""
         concern = self.concern_to_waive(id, reason)
         stored = lifecycle.start_amendment("waive", self._verdict, self._context)
-        with lifecycle.running(stored, self._policy, self._context) as run:
+        with lifecycle.running(stored, self._policy, self._context) as run, run.record.db.transaction():
             waiver = Waiver(by, now(), run.masks.text(reason), of_advisory=not concern.is_open)
-            waived = structs.replace(concern, state="waived", basis="waiver", waiver=waiver)
-            if not is_honoured(waived, self._change.subject):
+            if not is_honoured(waiver, self._change.pin, self._policy):
                 run.note(
                     f"The waiver of {concern.id} lets a push through, and does not clear the pull request."
                     f" For that, someone with write access comments: /council waive {concern.id} REASON"
                 )
-            return self._record(run, [waived], [], self._staleness)
+            run.record.waivers.give(concern, waiver, run.id)
+            return self._record(run, self._staleness)
 
     def unwaive(self, id: str) -> Verdict:
-        """Take a concern's waiver back, in every lane that has come to hold that waiver."""
-        record = self._context.record
+        """Take back every waiver that a concern has."""
         concern = self._find_concern(id)
-        if concern.waiver is None:
-            concern = self._find_unhonoured_waiver(concern)
+        waivers = self._context.record.waivers
+        if not waivers.in_force([concern.id]):
+            raise _nothing_to("unwaive", concern)
         stored = lifecycle.start_amendment("unwaive", self._verdict, self._context)
-        with lifecycle.running(stored, self._policy, self._context) as run, record.db.transaction():
-            take_back_everywhere(record, concern)
+        with lifecycle.running(stored, self._policy, self._context) as run, run.record.db.transaction():
+            for entry in waivers.in_force([concern.id]):
+                waivers.take_back(entry, run.id)
             if self._verdict.pin.is_pull_request:
                 run.note(f"This changes no posted status. For that, comment: /council unwaive {concern.id}")
-            return self._record(run, [without_waiver(concern)], [], self._staleness)
-
-    def _find_unhonoured_waiver(self, concern: Concern) -> Concern:
-        """Return the concern with a local waiver that its pull request ignores. Refuse if it has none."""
-        subject = structs.replace(self._change.subject, pin=structs.replace(self._change.pin, kind="branch"))
-        history = stored_history(self._context.record, subject, self._policy.sha, self._verdict.round)
-        concern = history.concerns.get(concern.id, concern)
-        if concern.waiver is None:
-            raise _nothing_to("unwaive", concern)
-        return concern
+            return self._record(run, self._staleness)
 
     def appeal(self, id: str, by: str, reason: str) -> Verdict:
         """Put a concern to the adjudicator. An appeal that gets no usable ruling may be made again."""
-        change, policy = self._change, self._policy
+        change, policy, memory = self._change, self._policy, self._memory
         require_reason(reason)
         concern = self._find_concern(id)
         self._check_appeal(concern)
         stored = lifecycle.start_amendment("appeal", self._verdict, self._context)
         with lifecycle.running(stored, policy, self._context) as run:
             appeal = Appeal(by, now(), run.masks.text(reason), self._verdict.diff_sha)
-            rulings = self._hear(run, structs.replace(concern, appeal=appeal))
-            if not rulings.concerns:
+            history = memory.history(stored.round)
+            background = [history.shown(other) for other in history.concerns.values()]
+            appealed = structs.replace(concern, appeal=appeal)
+            briefs = write_briefs([appealed], policy, memory.earlier, background, all_required=True)
+            rulings = adjudicate(run, change, policy, memory.code, briefs)
+            if not rulings.usable:
                 run.note(f"The appeal of {concern.id} got no usable ruling, so it may be made again.")
             staleness = recheck(change.pin, policy, self._context)
-            verdict = self._record(run, rulings.concerns, rulings.receipts, staleness)
+            with run.record.db.transaction():
+                verdict = self._record(run, staleness, rulings.usable, rulings.receipts)
         if run.interrupted:
             raise Interrupted(verdict)
         return verdict
 
-    def _hear(self, run: ActiveRun, appealed: Concern) -> Rulings:
-        """Ask the adjudicator for its ruling on an appealed concern."""
-        change, policy, round = self._change, self._policy, self._verdict.round
-        code = Code(change.subject.diff.files, change.tree)
-        earlier = EarlierRounds(change, code, self._context)
-        lane = stored_history(run.record, change.subject, policy.sha, round).concerns
-        briefs = write_briefs([appealed], policy, earlier, background=list(lane.values()))
-        return adjudicate(run, change, policy, code, briefs)
-
     def _find_concern(self, id: str) -> Concern:
-        """Return the concern as the lane has it now or, if the subject has moved on, as the verdict had it."""
+        """Return one of the verdict's concerns as it stands now."""
         id, verdict = concern_id(id), self._verdict
-        concerns = {concern.id: concern for concern in verdict.concerns}
-        if not self._staleness:
-            record, subject = self._context.record, self._change.subject
-            concerns |= stored_history(record, subject, verdict.policy_sha, verdict.round).concerns
-        if id not in concerns:
-            raise CouncilError(f"The verdict on {short(verdict.diff_sha)} holds no concern {id}.")
-        return concerns[id]
+        for concern in (*self._memory.history(verdict.round).carried(verdict.diff_sha), *verdict.concerns):
+            if concern.id == id:
+                return concern
+        raise CouncilError(f"The verdict on {short(verdict.diff_sha)} holds no concern {id}.")
 
     def _check_appeal(self, concern: Concern) -> None:
         """Raise CouncilError if the concern cannot be appealed."""
@@ -147,57 +134,49 @@ class Amendment:
     def _record(
         self,
         run: ActiveRun,
-        amended: Sequence[Concern],
-        adjudicators: Sequence[Receipt],
         staleness: Staleness | None,
+        rulings: Sequence[Ruled] = (),
+        adjudicators: Sequence[Receipt] = (),
     ) -> Verdict:
-        """Store the amended concerns and the verdict that follows from them."""
-        earlier, request = self._verdict, self._context.request
-        with run.record.db.transaction():
-            concerns = self._update_concerns(run, amended)
-            if request.overrides_policy:
-                run.note(f"This verdict is under the policy of: {command_line(['gate', *request.flags()])}")
-            draft = structs.replace(
-                earlier,
-                run=run.id,
-                at=now(),
-                seats=_receipts(earlier, adjudicators),
-                cost_usd=run.spent,
-                notes=tuple(dict.fromkeys([*earlier.notes, *run.notes])),
-            )
-            gaps = [*earlier.gaps_with_kinds, *run.gaps]
-            verdict = conclude(draft, concerns, gaps, self._policy, request, staleness)
-            if verdict.verdict == "PASS":
-                confirmed = confirm(verdict, self._change, self._policy, self._context)
-                verdict = structs.replace(confirmed, run=run.id)
-            run.record.runs.save_verdict(verdict)
-        return verdict
+        """Store the verdict's concerns as they stand after the amendment, and the verdict that follows."""
+        earlier, memory, request = self._verdict, self._memory, self._context.request
+        history = memory.history(earlier.round)
+        current = {each.id: each.unwaived() for each in earlier.concerns}
+        current |= {id: concern for id, concern in history.concerns.items() if id in history.judged_here}
+        round = RoundFacts(
+            pin=run.stored.pin, policy=self._policy, code=memory.code, raised_on=memory.earlier.raised_on
+        )
+        for ruled in rulings:
+            current[ruled.saw.id] = step(current.get(ruled.saw.id, ruled.saw), ruled, round)
+        concerns = compare_with_last_round(map(history.shown, current.values()), history)
+        run.record.lanes.save_standing(standing_of(run.stored, concerns, official=earlier.official))
 
-    def _update_concerns(self, run: ActiveRun, amended: Sequence[Concern]) -> list[Concern]:
-        """Store the amended concerns. Return all of the verdict's concerns as they now stand."""
-        stored = run.stored
-        subject = structs.replace(self._change.subject, pin=stored.pin)
-        history = stored_history(run.record, subject, stored.policy_sha, stored.round)
-        changed = compare_with_last_round(amended, history)
-        run.record.lanes.save_standing(standing_of(stored, changed, official=self._verdict.official))
-        current = {}
-        for concern in self._verdict.concerns:
-            current[concern.id] = concern
-            if concern.id in history.judged_here:
-                current[concern.id] = history.concerns[concern.id]
-        for concern in amended:
-            current[concern.id] = as_it_holds(concern, subject)
-        return compare_with_last_round(current.values(), history)
+        if request.overrides_policy:
+            run.note(f"This verdict is under the policy of: {command_line(['gate', *request.flags()])}")
+        draft = structs.replace(
+            earlier,
+            run=run.id,
+            at=now(),
+            seats=_receipts(earlier, adjudicators),
+            cost_usd=run.spent,
+            notes=tuple(dict.fromkeys([*earlier.notes, *run.notes])),
+        )
+        verdict = conclude(
+            draft, concerns, [*earlier.gaps_with_kinds, *run.gaps], self._policy, request, staleness
+        )
+        if verdict.verdict == "PASS":
+            verdict = structs.replace(clearance(memory, verdict), run=run.id)
+        run.record.runs.save_verdict(verdict)
+        return verdict
 
 
 def _receipts(earlier: Verdict, adjudicators: Sequence[Receipt]) -> tuple[Receipt, ...]:
     """Return the earlier verdict's receipts, marked as reused, with those of a new adjudication in place."""
-    receipts = []
-    for receipt in earlier.seats:
-        if receipt.role == "adjudicate" and adjudicators:
-            continue
-        reused = receipt.state == "reviewed"
-        receipts.append(structs.replace(receipt, reused=reused, attempts=0, cost_usd=None))
+    receipts = [
+        structs.replace(receipt, reused=receipt.state == "reviewed", attempts=0, cost_usd=None)
+        for receipt in earlier.seats
+        if not (receipt.role == "adjudicate" and adjudicators)
+    ]
     return (*receipts, *adjudicators)
 
 

@@ -7,6 +7,7 @@ from msgspec import structs
 
 from council.core.change import Change
 from council.core.findings import Skipped
+from council.core.memory import Answer
 from council.core.outcome import Reviewed, SeatResult
 from council.core.policy import Policy
 from council.core.request import Request
@@ -49,12 +50,12 @@ def draft_verdict(
     run: ActiveRun,
     change: Change,
     policy: Policy,
+    answers: Sequence[Answer],
     results: Sequence[SeatResult],
     adjudicators: Sequence[Receipt],
 ) -> Verdict:
     """Return all of a run's verdict but the judgement, which `conclude` adds."""
     reviews = [result.review for result in results if result.review]
-    answers = run.record.lanes.answers(change.pin.diff_sha)
     tools_only = _only_tools_reviewed(change, policy, reviews)
     return structs.replace(
         blank_verdict(change, policy, run.stored.round),

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from council.core.change import Change, touched_paths
-from council.core.diff import FileDiff
+from council.core.diff import FileDiff, content_id
 from council.core.verdict import Concern, Reading
-from council.gate.earlier import EarlierRounds
+from council.gate.earlier import EarlierRounds, by_path
 from council.panel.frame import Increment
 from council.panel.plan import Plan
 from council.review import versions
@@ -22,8 +22,8 @@ def find_increment(
     last = history.last_readings.get(whole.settings_key)
     if last is None:
         return None
-    old_files = earlier.files_of(last.diff_sha)
-    if old_files is None:
+    old_files = by_path(earlier.diff_of(last.diff_sha).files)
+    if not old_files:
         return None
     change = whole.change
     read_in: dict[str, int] = {}
@@ -35,7 +35,11 @@ def find_increment(
     new_files = earlier.files_now
     unchanged = {}
     for path in change.paths:
-        if path in read_in and path not in resent and old_files.get(path) == new_files[path]:
+        if (
+            path in read_in
+            and path not in resent
+            and content_id(old_files.get(path, [])) == content_id(new_files[path])
+        ):
             unchanged[path] = read_in[path]
     if not unchanged and not reverts:
         return None
@@ -61,12 +65,12 @@ def _paths_to_resend(
     The last round's open concerns count too, so that a repeat sends the same after one has been closed.
     """
     open_paths = set()
-    for concern in [*history.concerns.values(), *history.last_round.values()]:
+    for concern in [*history.carried(change.pin.diff_sha), *history.last_round.values()]:
         if concern.is_open and concern.opened_diff_sha != change.pin.diff_sha:
             open_paths.add(concern.path)
     sendable = {*change.paths, *(file.path for file in reverts)}
     for concern in asked:
-        if concern.is_open and concern.path not in sendable:
+        if concern.path not in sendable:
             return set(change.paths)
     return open_paths
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from council.core import events
 from council.core.change import Change
+from council.core.diff import content_id
 from council.core.memory import Purpose, Run
 from council.core.policy import Policy
 from council.core.scratch import SCRATCH_PREFIX
@@ -27,10 +28,12 @@ _FOLLOW_SECONDS = 0.1
 
 def start_run(purpose: Purpose, change: Change, policy: Policy, context: Context) -> Run:
     """Add a run on the change to the record, with its diff."""
-    record = context.record
+    record, diff = context.record, change.subject.diff
     with record.db.transaction():
-        record.diffs.save(change.pin.diff_sha, change.subject.diff.raw)
-        return _add_run(purpose, change.pin, policy.sha, record.lanes.round_of(change.subject), context)
+        record.diffs.save(change.pin.diff_sha, diff.raw)
+        run = _add_run(purpose, change.pin, policy.sha, record.lanes.round_of(change.pin), context)
+        record.lanes.save_content(run.id, content_id(diff.files))
+    return run
 
 
 def start_amendment(purpose: Purpose, verdict: Verdict, context: Context) -> Run:

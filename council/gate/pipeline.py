@@ -9,20 +9,27 @@ from council.core.change import Change
 from council.core.interrupt import Interrupted
 from council.core.memory import Run
 from council.core.policy import Policy
-from council.core.verdict import Gap, Verdict
+from council.core.verdict import Concern, Gap, Reading, Verdict
 from council.gate import lifecycle
-from council.gate.concerns import new_round, remember_reviews, update_concerns
+from council.gate.clearance import clearance
 from council.gate.conclude import conclude, draft_verdict
+from council.gate.earlier import file_digests
+from council.gate.incremental import readings_of
+from council.gate.memory import Memory, standing_of
 from council.gate.planning import GatePlan, plan_gate, plan_rulings
+from council.gate.policy_edit import policy_answers
 from council.gate.recheck import recheck
 from council.gate.reproduce import Reproduction, reproduce
 from council.gate.review_files import ReviewFile, results_from_files
+from council.gate.unreadable import unreadable_answers
 from council.panel.adjudicate import Rulings, adjudicate
 from council.panel.ask import ask
 from council.panel.context import Context
 from council.panel.run import ActiveRun
+from council.review.assess import assess
 from council.review.decide import review_gaps
-from council.review.waivers import is_honoured
+from council.review.rounds import compare_with_last_round
+from council.review.states import Reproduced, RoundFacts, Ruled
 
 
 def run_gate(
@@ -45,7 +52,7 @@ def run_gate(
         stored, is_ours = _start_or_find(change, policy, context, may_join=may_join)
         if is_ours:
             break
-        joined = _join(stored, change, policy, context)
+        joined = _join(stored, plan.memory)
         if joined:
             return joined
     with lifecycle.running(stored, policy, context) as run:
@@ -68,20 +75,29 @@ def _judge(
     elif reviews is not None:
         results = results_from_files(run, plan, reviews)
     else:
-        results = ask(run, policy, policy.panel, plan.seats, plan.code, plan.briefs)
-    round = new_round(run, plan, results)
+        results = ask(run, policy, policy.panel, plan.seats, plan.code, plan.briefs, plan.reusable)
+    digests = file_digests(change.files) if policy.adjudicator else {}
+    round = RoundFacts(
+        pin=change.pin,
+        policy=policy,
+        code=plan.code,
+        number=run.stored.round,
+        results=results,
+        nothing_to_review=not change.files,
+        unchanged=frozenset(path for path, digest in digests.items() if digest in plan.history.reviewed),
+        raised_on=plan.earlier.raised_on,
+    )
 
-    # Assess: merge the findings into concerns, and give each a state. Each `update_concerns` stores them.
+    # Assess: merge the findings into concerns, and give each a state. Each `_update_concerns` stores them.
     # Only this first one sets an old ruling aside for `--fresh`; a later one would undo the new ruling too.
-    concerns = update_concerns(run, plan, structs.replace(round, rule_again=run.context.fresh))
+    concerns = _update_concerns(run, plan, structs.replace(round, rule_again=run.context.fresh))
 
     # Reproduce: have tests written for the worst concerns, and run those of earlier rounds again.
     reproduction = Reproduction()
     if change.files and not run.stopped:
         reproduction = reproduce(run, plan, round, concerns, may_run_code=reviews is None)
-    if reproduction.concerns:
-        round = structs.replace(round, reproduced=reproduction.concerns)
-        concerns = update_concerns(run, plan, round)
+    if reproduction.facts:
+        concerns = _update_concerns(run, plan, round, tests=reproduction.facts)
 
     # Adjudicate where the seats disagree.
     rulings = Rulings()
@@ -92,13 +108,58 @@ def _judge(
     gaps = [*run.gaps, *review_gaps(round), *reproduction.gaps, *known_gaps]
     staleness = recheck(change.pin, policy, run.context)
     with run.record.db.transaction():
-        concerns = update_concerns(run, plan, round, rulings.concerns)
-        readings = remember_reviews(run, plan, round)
-        draft = draft_verdict(run, change, policy, results, [*reproduction.receipts, *rulings.receipts])
-        draft = structs.replace(draft, readings=readings)
+        concerns = _update_concerns(run, plan, round, rulings=rulings.usable)
+        receipts = [*reproduction.receipts, *rulings.receipts]
+        draft = draft_verdict(run, change, policy, plan.memory.answers(), results, receipts)
+        draft = structs.replace(draft, readings=_remember_reviews(run, plan, round, list(digests.values())))
         verdict = conclude(draft, concerns, gaps, policy, run.context.request, staleness)
+        if verdict.verdict == "PASS":
+            verdict = structs.replace(clearance(plan.memory, verdict), run=run.id)
         run.record.runs.save_verdict(verdict)
     return verdict
+
+
+def _update_concerns(
+    run: ActiveRun,
+    plan: GatePlan,
+    round: RoundFacts,
+    tests: Sequence[Reproduced] = (),
+    rulings: Sequence[Ruled] = (),
+) -> list[Concern]:
+    """Work out the concerns from all that the record holds at this moment, store them, and return them."""
+    memory, lanes = plan.memory, run.record.lanes
+    own_answers = policy_answers(plan.change, plan.policy) + unreadable_answers(plan.change)
+    with run.record.db.transaction():
+        for standing in memory.unjudged(lanes.new_concern_id):
+            lanes.save_standing(standing)
+        history = plan.earlier.bring_up_to_date(memory.history(round.number), round.number)
+        assessed = assess(
+            history, [*memory.answers(), *own_answers], round, lanes.new_concern_id, tests, rulings
+        )
+        concerns = [
+            structs.replace(concern, code=run.masks.optional(concern.code))
+            for concern in compare_with_last_round(assessed, history)
+        ]
+        lanes.save_standing(standing_of(run.stored, concerns, official=plan.policy.official))
+    return concerns
+
+
+def _remember_reviews(
+    run: ActiveRun, plan: GatePlan, round: RoundFacts, digests: Sequence[str]
+) -> tuple[Reading, ...]:
+    """Store which files the seats have read, and return that for the verdict.
+
+    Later rounds use it to detect late concerns, and with `incremental` to send only the files that differ.
+    """
+    reviewed = tuple(digests) if round.finished(tools=False) and not review_gaps(round) else ()
+    by_settings = {
+        plan.seats[result.reviewer].settings_key: readings_of(plan.seats[result.reviewer], round.number)
+        for result in round.results
+        if plan.policy.incremental and result.review and not result.seat.is_tool
+    }
+    standing = standing_of(run.stored, (), official=plan.policy.official)
+    run.record.lanes.save_standing(structs.replace(standing, reviewed=reviewed, readings=by_settings))
+    return tuple(reading for readings in by_settings.values() for reading in readings)
 
 
 def _start_or_find(change: Change, policy: Policy, context: Context, *, may_join: bool) -> tuple[Run, bool]:
@@ -113,24 +174,22 @@ def _start_or_find(change: Change, policy: Policy, context: Context, *, may_join
         return lifecycle.start_run("gate", change, policy, context), True
 
 
-def _join(other: Run, change: Change, policy: Policy, context: Context) -> Verdict | None:
+def _join(other: Run, memory: Memory) -> Verdict | None:
     """Wait for another run. Return its verdict, or None if this gate must run after all.
 
     It must if the other was cut short, if its PASS does not hold here, or if it may have had other `--context`
     files. The finished reviews are reused all the same.
     """
+    change, context = memory.change, memory.context
     show = context.controls.show
     show(events.Noted(text=f"The same gate is already running; joining run {other.id}."))
     verdict = lifecycle.follow(context.record, other, show)
     if verdict is None or verdict.verdict == "STALE" or "interrupted" in verdict.gap_kinds:
         return None
-    context_files = context.request.context
-    if context_files:
+    if context.request.context:
         return None
     if verdict.verdict != "PASS":
         return verdict
-    if not all(is_honoured(concern, change.subject) for concern in verdict.concerns):
+    if verdict.head != change.pin.head or recheck(change.pin, memory.policy, context):
         return None
-    if verdict.head != change.pin.head or recheck(change.pin, policy, context):
-        return None
-    return verdict
+    return verdict if clearance(memory, verdict).verdict == "PASS" else None

@@ -7,11 +7,12 @@ from msgspec import Struct
 from council.core.change import Change
 from council.core.errors import CouncilError
 from council.core.intent import Intent
+from council.core.memory import Answer
 from council.core.policy import Policy
 from council.core.verdict import Concern
 from council.gate.earlier import EarlierRounds
-from council.gate.history import load_history
 from council.gate.incremental import find_increment
+from council.gate.memory import Memory
 from council.gate.seating import seat_for_concerns
 from council.panel.context import Context
 from council.panel.plan import Plan, check_fits, plan_reviews
@@ -20,30 +21,42 @@ from council.review.anchor import Code
 from council.review.assess import concerns_to_ask
 from council.review.briefs import Brief, write_brief
 from council.review.recall import History
+from council.review.states import binds
 
 
 class GatePlan(Struct, frozen=True, kw_only=True):
     """All that a gate settles before it asks a seat. A dry run and `council review` use the same."""
 
-    change: Change
+    memory: Memory
     policy: Policy  # with the panel that this run seats
     round: int
     history: History  # as it stood before the seats were asked
-    code: Code
-    earlier: EarlierRounds
     seats: dict[str, Plan]  # of each seat of the panel and each fallback; empty if there is nothing to review
     briefs: list[Brief]  # the concerns of earlier rounds that the model seats are asked about
+    reusable: list[Answer]  # what seats have said of this diff; nothing with `--fresh`
     notes: list[str]
+
+    @property
+    def change(self) -> Change:
+        return self.memory.change
+
+    @property
+    def code(self) -> Code:
+        return self.memory.code
+
+    @property
+    def earlier(self) -> EarlierRounds:
+        return self.memory.earlier
 
 
 def plan_gate(change: Change, policy: Policy, context: Context, *, whole: bool = False) -> GatePlan:
     """Plan a gate, or refuse one that cannot be run. With `whole`, no seat's review is incremental."""
-    round = context.record.lanes.round_of(change.subject)
-    code = Code(change.subject.diff.files, change.tree)
-    earlier = EarlierRounds(change, code, context)
-    history = earlier.bring_up_to_date(load_history(context.record, change.subject, policy, round), round)
-    policy = seat_for_concerns(policy, history.concerns.values())
-    asked = concerns_to_ask(history, change.pin.diff_sha, policy)
+    memory, lanes = Memory(change, policy, context), context.record.lanes
+    round, earlier = lanes.round_of(change.pin), memory.earlier
+    history = earlier.bring_up_to_date(memory.history(round, memory.unjudged(lanes.id_for)), round)
+    policy = seat_for_concerns(policy, history.carried(change.pin.diff_sha))
+    asked = concerns_to_ask(history, change.pin.diff_sha, policy, memory.code)
+    reusable = [] if context.fresh else memory.answers()
 
     intent, notes = _intent(policy, context)
     seats = plan_reviews(change, policy, policy.panel, intent)
@@ -54,16 +67,15 @@ def plan_gate(change: Change, policy: Policy, context: Context, *, whole: bool =
     briefs = write_briefs(asked, policy, earlier)
     if policy.incremental and not whole and not context.fresh:
         for name, plan in seats.items():
-            seats[name] = _incremental(plan, history, earlier, briefs, context)
+            seats[name] = _incremental(plan, history, earlier, briefs, reusable)
     return GatePlan(
-        change=change,
+        memory=memory,
         policy=policy,
         round=round,
         history=history,
-        code=code,
-        earlier=earlier,
         seats=seats,
         briefs=briefs,
+        reusable=reusable,
         notes=[*policy.seating, *notes],
     )
 
@@ -72,7 +84,7 @@ def plan_rulings(plan: GatePlan, concerns: Sequence[Concern]) -> list[Brief]:
     """Return the briefs of the concerns that go to the adjudicator."""
     lane = plan.history.concerns | {concern.id: concern for concern in concerns}
     disputed = [concern for concern in concerns if concern.needs_ruling]
-    return write_briefs(disputed, plan.policy, plan.earlier, background=list(lane.values()))
+    return write_briefs(disputed, plan.policy, plan.earlier, list(lane.values()), all_required=True)
 
 
 def write_briefs(
@@ -80,14 +92,21 @@ def write_briefs(
     policy: Policy,
     earlier: EarlierRounds,
     background: Sequence[Concern] = (),
+    *,
+    all_required: bool = False,
 ) -> list[Brief]:
     """Write each concern out for a prompt, with what has changed in its file since it was raised."""
-    briefs = []
-    for concern in concerns:
-        briefs.append(
-            write_brief(concern, policy, earlier.changes_since(concern), background, earlier.diff_sha)
+    return [
+        write_brief(
+            concern,
+            policy,
+            all_required or binds(concern, policy),
+            earlier.changes_since(concern),
+            background,
+            earlier.diff_sha,
         )
-    return briefs
+        for concern in concerns
+    ]
 
 
 def _intent(policy: Policy, context: Context) -> tuple[Intent, list[str]]:
@@ -104,15 +123,14 @@ def _intent(policy: Policy, context: Context) -> tuple[Intent, list[str]]:
 
 
 def _incremental(
-    plan: Plan, history: History, earlier: EarlierRounds, briefs: Sequence[Brief], context: Context
+    plan: Plan, history: History, earlier: EarlierRounds, briefs: Sequence[Brief], answers: Sequence[Answer]
 ) -> Plan:
     """Return the plan cut down to what the seat has not read, unless it has reviewed this whole diff."""
     if plan.seat.is_tool:
         return plan
-    answers = context.record.lanes.answers(plan.change.pin.diff_sha)
     if all(reusable_answers(plan, plan.batches(briefs), answers)):
         return plan
-    increment = find_increment(plan, history, earlier, [brief.concern for brief in briefs])
+    increment = find_increment(plan, history, earlier, [brief.concern for brief in briefs if brief.required])
     if increment is None:
         return plan
     try:

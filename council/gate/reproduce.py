@@ -21,7 +21,7 @@ from council.panel.reproduce import ask_for_reproducers, run_reproducers
 from council.panel.run import ActiveRun
 from council.review.decide import how_it_ended
 from council.review.reproducers import state_on, to_ask_for, to_run_again
-from council.review.states import RoundFacts
+from council.review.states import Reproduced, RoundFacts
 
 _LEAST_TIME_LIMIT = 60  # seconds for one run of a reproducer, besides twice what the seat's own runs took
 
@@ -29,7 +29,7 @@ _LEAST_TIME_LIMIT = 60  # seconds for one run of a reproducer, besides twice wha
 class Reproduction(Struct, kw_only=True):
     """What the stage found out."""
 
-    concerns: dict[str, Concern] = {}  # by id, those whose reproducer or its state is new
+    facts: list[Reproduced] = []
     receipts: list[Receipt] = []
     gaps: list[Gap] = []
 
@@ -90,15 +90,15 @@ class _Stage:
         change, policy = self._plan.change, self._plan.policy
         if not wanted or policy.adjudicator is None:
             return {}
-        # A prompt may leave out the brief of an advisory concern, so each is put as a blocking one.
-        required = [structs.replace(concern, state="blocking") for concern in wanted]
-        briefs = write_briefs(required, policy, self._plan.earlier)
+        briefs = write_briefs(wanted, policy, self._plan.earlier, all_required=True)
         proposals, receipts = ask_for_reproducers(self._run, change, policy, policy.adjudicator, briefs)
         by_id = {proposal.id: proposal for proposal in proposals}
         if self._account_for(receipts, "it was asked for reproducers"):
             for concern in wanted:
                 if concern.id not in by_id:
-                    self._keep(structs.replace(concern, reproducer_state=self._new_state(None)))
+                    self.result.facts.append(
+                        Reproduced(concern.id, concern.reproducer, self._new_state(None))
+                    )
         return by_id
 
     def _account_for(self, receipts: Sequence[Receipt], when: str) -> bool:
@@ -116,12 +116,12 @@ class _Stage:
         else:
             reproducer, state = Reproducer(path, content, "not_reproduced"), self._new_state(None)
             self._run.note(f"The test for {concern.id} shows nothing: it {trial.why_not}.")
-        self._keep(structs.replace(concern, reproducer=reproducer, reproducer_state=state))
+        self.result.facts.append(Reproduced(concern.id, reproducer, state))
 
     def _keep_stored(self, concern: Concern, trial: Trial) -> None:
         if concern.reproducer_state:
             state = structs.replace(concern.reproducer_state, diff_sha=self._diff_sha, state=trial.outcome)
-            self._keep(structs.replace(concern, reproducer_state=state))
+            self.result.facts.append(Reproduced(concern.id, concern.reproducer, state))
 
     def _new_state(self, failure: str | None) -> ReproducerState:
         """Return the state of a test that was asked for on this diff. With no failure, there is no working one."""
@@ -129,9 +129,6 @@ class _Stage:
         if failure is None:
             return state
         return structs.replace(state, state="fails", failure=self._run.masks.text(failure))
-
-    def _keep(self, concern: Concern) -> None:
-        self.result.concerns[concern.id] = concern
 
 
 def _as_work(concerns: Sequence[Concern]) -> list[StoredReproducer]:

@@ -56,7 +56,7 @@ def make_review(change: Change, policy: Policy, context: Context, name: str) -> 
     outcomes: Sequence[Outcome] = ()
     with lifecycle.running(lifecycle.start_run("review", change, policy, context), policy, context) as run:
         if change.files and seat in plan.policy.panel:
-            [result] = ask(run, plan.policy, [seat], plan.seats, plan.code, plan.briefs)
+            [result] = ask(run, plan.policy, [seat], plan.seats, plan.code, plan.briefs, plan.reusable)
             outcomes = result.outcomes
     if run.interrupted:
         raise KeyboardInterrupt
@@ -65,7 +65,7 @@ def make_review(change: Change, policy: Policy, context: Context, name: str) -> 
     if outcomes and isinstance(outcomes[-1], Reviewed):
         finished = tuple(answer.id for answer in outcomes[-1].answers)
     answers = []
-    for answer in record.lanes.answers(diff_sha):
+    for answer in plan.memory.answers():
         if answer.seat in (name, *seat.fallback) and (
             answer.id in finished or answer.findings or answer.earlier
         ):

@@ -30,7 +30,9 @@ def _measure(repo: Repo | None, subject: Subject) -> Coverage:
     fork = repo.git.ask("merge-base", default.sha, tip)
     if not fork:
         return nothing
-    outside = _changed_paths(repo, fork, pin.base) | _changed_paths(repo, pin.head, tip)
+    outside = _changed_paths(repo, pin.head, tip)
+    if repo.git.ask("merge-base", fork, pin.base) != pin.base:  # one that starts earlier holds all the more
+        outside |= _changed_paths(repo, fork, pin.base)
     if not outside:
         return Coverage(whole=True, base=pin.base)
     files = []

@@ -8,7 +8,7 @@ from council.git.process import Git
 
 _NETWORK_KEYS = (
     r"^(http|credential|url|ssh)\.|^core\.(sshcommand|gitproxy)$|^protocol\.version$"
-    r"|^remote\.origin\.proxy(authmethod)?$"
+    r"|^remote\..*\.proxy(authmethod)?$"
 )
 _PATH_KEYS = ("sslcainfo", "sslcapath", "sslcert", "sslkey", "proxysslcainfo", "cookiefile")
 # curl's own command reads these variables, and git does not.
@@ -40,11 +40,11 @@ def for_network(git: Git) -> Git:
     )
 
 
-def with_settings_of_clone(git: Git, clone: Git, remote: str) -> Git:
+def with_settings_of_clone(git: Git, clone: Git, theirs: str, remote: str) -> Git:
     """Give a scratch repository's git the network settings that apply only in the user's clone.
 
     Those are in the clone's own config, or in a file that an `includeIf` picks for it.
-    What the clone sets for origin goes to `remote`.
+    What the clone sets for its remote, `theirs`, goes to `remote`.
     """
     shared = git.settings(_NETWORK_KEYS)
     own = []
@@ -54,8 +54,8 @@ def with_settings_of_clone(git: Git, clone: Git, remote: str) -> Git:
             continue
         if key.endswith(_PATH_KEYS) and value and not value.startswith(("~", "%(", "pkcs11:")):
             value = str(clone.cwd / value)
-        if key.startswith("remote.origin."):
-            key = key.replace("origin", remote, 1)
+        if key.startswith(f"remote.{theirs}."):
+            key = f"remote.{remote}.{key.rpartition('.')[2]}"
         own.append((key, value))
     return git.with_config(*own)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from council.core.diff import Excluded, exclude_nothing
 from council.core.digest import short
 from council.core.errors import CouncilError, Unavailable
-from council.core.subject import Kind, Pin, Subject, Tree
+from council.core.subject import Kind, Pin, Subject
 from council.git.canonical import canonical_diff
 from council.git.fetch import Refused, ask_server, fetch
 from council.git.network import for_network, with_settings_of_clone, with_token
@@ -64,7 +64,7 @@ class Remote:
             return None
         return found[1]
 
-    def tree(self, commit: str) -> Tree:
+    def tree(self, commit: str) -> GitTree:
         return GitTree(self._fetch_files([commit], None), commit)
 
     def merge_base(self, a: str, b: str) -> str | None:
@@ -149,7 +149,7 @@ class Remote:
         folder = Objects.create(self._scratch).folder
         git = users_git(folder).with_env(GIT_DIR=str(folder), GIT_ALLOW_PROTOCOL="https:http:ssh:file")
         if self._repo:
-            git = with_settings_of_clone(git, self._repo.git, _REMOTE)
+            git = with_settings_of_clone(git, self._repo.git, self._repo.remote, _REMOTE)
         git = with_token(for_network(git), self._url, self._token, self._user)
         return git.with_config((f"remote.{_REMOTE}.url", self._url))
 

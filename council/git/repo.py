@@ -9,22 +9,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from council.core.errors import CouncilError
-from council.core.subject import Tree
 from council.git.fetch import fetch
 from council.git.network import for_network
 from council.git.objects import Objects
 from council.git.process import Git, GitError, as_lines, users_git
 from council.git.tree import GitTree
 
-_ORIGIN = "refs/remotes/origin/"
+_REMOTES = "refs/remotes/"
 _LOCAL = "refs/heads/"
-_DEFAULT_BRANCH_REFS = (
-    f"{_ORIGIN}HEAD",
-    f"{_ORIGIN}main",
-    f"{_ORIGIN}master",
-    f"{_LOCAL}main",
-    f"{_LOCAL}master",
-)
+_DEFAULT_NAMES = ("HEAD", "main", "master")
+_DEFAULT_REF = re.compile(r"(refs/heads/|refs/remotes/([^/]+)/)(?:HEAD|main|master)")
 _SET_FOR_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
 _ABSOLUTE_PATHS = "--path-format=absolute"
 _LOCATE = (
@@ -37,6 +31,7 @@ COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 class Branch(NamedTuple):
     name: str  # "main", with no remote before it
     sha: str
+    remote: str | None = None  # None for a local branch
 
 
 class Repo:
@@ -79,6 +74,11 @@ class Repo:
         return cls._locate(users_git(cwd).with_env(**given))
 
     @classmethod
+    def inside(cls, folder: Path) -> "Repo | None":
+        """Return the repository whose root is this folder, such as a submodule that is checked out."""
+        return cls._locate(users_git(folder)) if (folder / ".git").exists() else None
+
+    @classmethod
     def _locate(cls, git: Git) -> "Repo | None":
         done = git.attempt(*_LOCATE)
         answers = os.fsdecode(done.stdout).split("\n")[:-1]
@@ -105,27 +105,56 @@ class Repo:
         return ref.removeprefix(_LOCAL)
 
     def default_branch(self) -> Branch | None:
-        """Return origin's default branch, else its main or master, else the local one."""
-        branches = {}
+        """Return the remote's default branch, else its main or master, else the local one."""
+        patterns = [prefix + name for prefix in (f"{_REMOTES}*/", _LOCAL) for name in _DEFAULT_NAMES]
         rows = self.git.text(
-            "for-each-ref", "--format=%(refname) %(objectname) %(symref)", *_DEFAULT_BRANCH_REFS
+            "for-each-ref", "--format=%(refname) %(objectname) %(symref) %(upstream)", *patterns
         )
-        for row in filter(None, rows.split("\n")):
-            ref, sha, target = row.split(" ")
-            branches[ref] = Branch((target or ref).removeprefix(_ORIGIN).removeprefix(_LOCAL), sha)
-        for ref in _DEFAULT_BRANCH_REFS:
-            if ref in branches:
-                return branches[ref]
-        return None
+        branches, followed = [], ""
+        for ref, sha, target, upstream in (row.split(" ") for row in rows.split("\n") if row):
+            followed += upstream
+            if found := _DEFAULT_REF.fullmatch(ref):
+                branches.append(Branch((target or ref).removeprefix(found[1]), sha, found[2]))
+        # git lists HEAD, main and master in that order. origin comes first, then the remote that main follows.
+        return min(
+            branches,
+            key=lambda each: (
+                each.remote != "origin",
+                f"{_REMOTES}{each.remote}/" not in followed,
+                not each.remote,
+            ),
+            default=None,
+        )
+
+    @cached_property
+    def remote(self) -> str:
+        """The name of the repository's remote: origin if there is one, or else the default branch's, or the first."""
+        names = self.git.text("remote").split()
+        if "origin" in names or not names:
+            return "origin"
+        default = self.default_branch()
+        return (default and default.remote) or names[0]
+
+    def merge_heads(self) -> list[str]:
+        """Return the commits that are being merged, if a merge is in progress."""
+        file = self.git_dir / "MERGE_HEAD"
+        return COMMIT_ID.findall(file.read_text(encoding="ascii", errors="replace")) if file.is_file() else []
 
     def head(self) -> str | None:
         """Return the current commit, or None before the first one."""
-        return self.git.ask("rev-parse", "--verify", "--quiet", "HEAD^{commit}")
+        return self.commit("HEAD")
+
+    def commit(self, name: str) -> str | None:
+        """Return the commit that a name leads to, if this repository has it."""
+        return self.git.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+
+    def tip(self, branch: str) -> str:
+        return self.resolve(_LOCAL + branch)
 
     def resolve(self, ref: str, kind: str = "commit") -> str:
         """Return the full id behind a name that the user gave.
 
-        As with `git switch`, `main` means origin's if there is no local one, as in a clone of another branch.
+        As with `git switch`, `main` means the remote's if there is no local one, as in a clone of another branch.
         """
         if not ref or ref.startswith("-") or "\0" in ref:
             raise CouncilError(f"{ref!r} is not a ref.", "Name a branch, a tag or a commit.")
@@ -138,27 +167,27 @@ class Repo:
             )
         if done.returncode == 0 and done.stdout.strip().isalnum():
             return done.stdout.decode().strip()
-        on_origin = self.git.ask("show-ref", "--verify", "--hash", _ORIGIN + ref)
-        if on_origin and ref != "HEAD":
-            return on_origin
+        on_remote = self.git.ask("show-ref", "--verify", "--hash", f"{_REMOTES}{self.remote}/{ref}")
+        if on_remote and ref != "HEAD":
+            return on_remote
         raise CouncilError(
             f"There is no commit {ref!r} in this repository.",
             f"Check the name with `git branch --all`, or get it with: {self.command_to_fetch_all()}",
         )
 
     def command_to_fetch_all(self) -> str:
-        """Return the command line that gives this clone every branch of origin, with its whole history."""
+        """Return the command line that gives this clone every branch of its remote, with its whole history."""
         commands = []
-        refspecs = self.git.ask("config", "--get-all", "remote.origin.fetch")
+        refspecs = self.git.ask("config", "--get-all", f"remote.{self.remote}.fetch")
         if refspecs and "refs/heads/*" not in refspecs:  # cloned with --single-branch, or with --depth
-            commands.append('git remote set-branches --add origin "*"')
+            commands.append(f'git remote set-branches --add {self.remote} "*"')
         if self.is_shallow:
             commands.append("git fetch --unshallow")
         else:
             commands.append("git fetch")
         return " && ".join(commands)
 
-    def tree(self, commit: str, scratch: Path) -> Tree:
+    def tree(self, commit: str, scratch: Path) -> GitTree:
         if not COMMIT_ID.fullmatch(commit):
             commit = self.resolve(commit)
         return GitTree(self.objects(scratch), commit)
@@ -178,8 +207,8 @@ class Repo:
         except (OSError, KeyError, ImportError):
             return "unknown"
 
-    def remote_url(self, name: str = "origin") -> str | None:
-        return self.git.ask("remote", "get-url", "--", name)
+    def remote_url(self) -> str | None:
+        return self.git.ask("remote", "get-url", "--", self.remote)
 
     @property
     def is_shallow(self) -> bool:
@@ -199,7 +228,7 @@ class Repo:
 
     def _fetch_promised(self, ids: Sequence[str], into: Objects) -> None:
         """Fetch objects that a partial clone lacks, as git would, but into the scratch repository."""
-        remote = "origin"
+        remote = self.remote
         promisors = self.git.settings(r"^remote\..*\.promisor$")
         if promisors:
             key, _ = promisors[0]
@@ -207,3 +236,37 @@ class Repo:
         git = for_network(self.git).with_env(GIT_OBJECT_DIRECTORY=str(into.folder / "objects"))
         git = git.with_config(("fetch.negotiationAlgorithm", "noop"))
         fetch(git, remote, "--filter=blob:none", "--stdin", stdin=as_lines(*ids))
+
+
+class StillRepo(Repo):
+    """A repository as it was at one moment, for a look at many branches. It reaches no server."""
+
+    @cached_property
+    def _default(self) -> Branch | None:
+        return super().default_branch()
+
+    @cached_property
+    def _tips(self) -> dict[str, str]:
+        rows = self.git.text("for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", _LOCAL).split("\n")
+        return {name: sha for name, _, sha in (row.partition(" ") for row in rows)}
+
+    def default_branch(self) -> Branch | None:
+        return self._default
+
+    def tip(self, branch: str) -> str:
+        return self._tips.get(branch) or super().tip(branch)
+
+    def objects(self, scratch: Path) -> Objects:
+        """Return the same scratch repository each time."""
+        if scratch not in self._scratch_objects:
+            self._scratch_objects[scratch] = super().objects(scratch)
+        return self._scratch_objects[scratch]
+
+    @cached_property
+    def _scratch_objects(self) -> dict[Path, Objects]:
+        return {}
+
+    def _fetch_promised(self, ids: Sequence[str], into: Objects) -> None:
+        raise CouncilError(
+            "This partial clone lacks some of its files, and only `council status` fetches them."
+        )

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Collection
 from contextlib import suppress
+from pathlib import Path
 
 from council.core.errors import CouncilError
 from council.git.conversions import read_conversions, switch_off_conversions, unedited_lfs_files
@@ -65,6 +66,24 @@ class Snapshot:
         self._adopt_disk_settings()
         deleted, present = self._changes()
         return bool(deleted or present or self._staged(head) or self._untracked())
+
+    def edited_submodules(self, base: str, scratch: Path) -> list[str]:
+        """Return the submodules whose files are not those of the commit that `base` pins. Only a pointer is diffed."""
+        edited = []
+        for record in self._git.records("ls-files", "-z", "--stage"):
+            entry, _, name = record.partition(b"\t")
+            folder = self._repo.root / os.fsdecode(name) if entry.startswith(b"160000") else None
+            inner = Repo.inside(folder) if folder else None
+            if inner and (head := inner.head()):
+                is_moved = head != self._git.ask("rev-parse", f"{base}:{os.fsdecode(name)}")
+                snapshot = Snapshot(inner, inner.objects(scratch))
+                if (
+                    is_moved
+                    or snapshot.has_uncommitted_work(head)
+                    or snapshot.edited_submodules(head, scratch)
+                ):
+                    edited.append(escaped(name))
+        return edited
 
     def _add_converted(self, names: set[bytes]) -> set[bytes]:
         """Add the files through their conversions, and return those that git took.

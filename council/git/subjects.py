@@ -1,67 +1,68 @@
 """From what the user named to a pinned subject. Its tree can be read for as long as `scratch` exists."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from council.core.diff import Excluded, exclude_nothing
 from council.core.errors import CouncilError
-from council.core.subject import Pin, Subject
+from council.core.findings import Skipped
+from council.core.subject import IN_SUBMODULE, Pin, Subject
 from council.git.canonical import canonical_diff
 from council.git.limit import MAX_DIFF_BYTES, FileSize, check_sizes
 from council.git.objects import Objects
-from council.git.process import NEWEST_FIRST, as_lines
 from council.git.repo import Branch, Repo
 from council.git.saved import read_document, read_patch
 from council.git.snapshot import Snapshot
 from council.git.tree import GitTree
 
 _LAST_COMMIT = "To review the last commit: council gate --range HEAD~1..HEAD"
-_REFLOG = ("log", "--walk-reflogs", "--no-show-signature", "--no-color", "--format=%H %gs")
 _UNCOMMITTED = "To review your uncommitted work: council gate --worktree"
 
 
 class EmptyDiff(CouncilError):
     """There is nothing to review."""
 
-
-class _ForkPoint(NamedTuple):
-    """Where the current branch left its base."""
-
-    base_name: str
-    merge_base: str
-    commits: tuple[str, ...]
-    former_names: tuple[str, ...]
+    def __init__(self, message: str, hint: str = "", left_out: Sequence[Skipped] = ()) -> None:
+        super().__init__(
+            message + "".join(f" Not reviewed: {each.path} ({each.reason})." for each in left_out), hint
+        )
+        self.left_out = left_out
 
 
-def branch(repo: Repo, base: str | None, scratch: Path, *, excluded: Excluded = exclude_nothing) -> Subject:
-    """Return the commits of the current branch since it left `base`, or else the default branch."""
-    head, lane = repo.head(), repo.current_branch()
+def branch(
+    repo: Repo,
+    base: str | None,
+    scratch: Path,
+    *,
+    name: str | None = None,
+    excluded: Excluded = exclude_nothing,
+    known: Subject | None = None,
+) -> Subject:
+    """Return the commits of a branch, by default the current one, since it left `base`, or else the default branch.
+
+    A `known` subject is returned if the branch still has its two ends.
+    """
+    lane = name or repo.current_branch()
+    head = repo.tip(name) if name else repo.head()
     if not head:
         raise EmptyDiff(f"Nothing to review: {lane} has no commits yet.", _UNCOMMITTED)
-    fork = _fork_point(repo, base, head, lane)
+    if name and base:
+        base = re.sub(r"^HEAD\b", head, base)
+    base_name, fork = _fork_point(repo, base, head, lane)
+    if known and (known.pin.head, known.pin.base) == (head, fork):
+        return known
     objects = repo.objects(scratch)
-    diff = canonical_diff(objects, fork.merge_base, head, excluded)
-    label = f"{lane or 'HEAD'} against {fork.base_name}"
+    diff = canonical_diff(objects, fork, head, excluded)
+    label = f"{lane or 'HEAD'} against {base_name}"
     if not diff.files:
-        raise EmptyDiff(f"Nothing to review: there is no change on {label}.", _next_step(repo, objects, head))
-    return Subject(
-        pin=Pin(kind="branch", label=label, diff_sha=diff.sha, head=head, base=fork.merge_base, lane=lane),
-        diff=diff,
-        tree=GitTree(objects, head),
-        base_tree=GitTree(objects, fork.merge_base),
-        commits=fork.commits,
-        former_lanes=fork.former_names,
+        hint = "" if name else _next_step(repo, objects, head)
+        raise EmptyDiff(f"Nothing to review: there is no change on {label}.", hint)
+    checkout = None if lane else repo.root.as_posix()
+    pin = Pin(
+        kind="branch", label=label, diff_sha=diff.sha, head=head, base=fork, lane=lane, checkout=checkout
     )
-
-
-def has_same_ends(repo: Repo, base: str | None, pin: Pin) -> bool:
-    """Return whether the current branch still has the pin's head and merge base, and so its diff."""
-    head = repo.head()
-    if head is None or head != pin.head:
-        return False
-    _, tip = _base_branch(repo, base)
-    return repo.git.ask("merge-base", tip, head) == pin.base
+    return Subject(pin=pin, diff=diff, tree=GitTree(objects, head), base_tree=GitTree(objects, fork))
 
 
 def worktree(repo: Repo, base: str | None, scratch: Path, *, excluded: Excluded = exclude_nothing) -> Subject:
@@ -69,38 +70,47 @@ def worktree(repo: Repo, base: str | None, scratch: Path, *, excluded: Excluded 
     head, lane = repo.head(), repo.current_branch()
     objects = repo.objects(scratch)
     label = f"the working files of {lane or 'HEAD'}"
+    merge_base = None
     if head:
-        fork = _fork_point(repo, base, head, lane)
-        label += f" against {fork.base_name}"
-        merge_base, hint = fork.merge_base, _LAST_COMMIT
-    else:
-        fork = _ForkPoint("", objects.empty_tree(), (), ())
-        merge_base, hint = None, "Add a file first."
-    tree = Snapshot(repo, objects).working_tree(fork.merge_base, head or fork.merge_base)
-    diff = canonical_diff(objects, fork.merge_base, tree, excluded)
+        base_name, merge_base = _fork_point(repo, base, head, lane, repo.merge_heads())
+        label += f" against {base_name}"
+    start = merge_base or objects.empty_tree()
+    snapshot = Snapshot(repo, objects)
+    tree = snapshot.working_tree(start, head or start)
+    diff = canonical_diff(objects, start, tree, excluded)
+    left_out = tuple(Skipped(path, IN_SUBMODULE) for path in snapshot.edited_submodules(start, scratch))
     if not diff.files:
-        raise EmptyDiff(f"Nothing to review: there is no change in {label}.", hint)
+        hint = _LAST_COMMIT if head else "Add a file first."
+        raise EmptyDiff(f"Nothing to review: there is no change in {label}.", hint, left_out)
+    checkout = None if lane else repo.root.as_posix()
+    pin = Pin(
+        kind="worktree",
+        label=label,
+        diff_sha=diff.sha,
+        head=head,
+        base=merge_base,
+        lane=lane,
+        checkout=checkout,
+    )
     return Subject(
-        pin=Pin(kind="worktree", label=label, diff_sha=diff.sha, head=head, base=merge_base, lane=lane),
-        diff=diff,
-        tree=GitTree(objects, tree),
-        base_tree=GitTree(objects, fork.merge_base),
-        commits=fork.commits,
-        former_lanes=fork.former_names,
+        pin=pin, diff=diff, tree=GitTree(objects, tree), base_tree=GitTree(objects, start), left_out=left_out
     )
 
 
 def staged(repo: Repo, scratch: Path, *, excluded: Excluded = exclude_nothing) -> Subject:
-    """Return the index against HEAD."""
-    head = repo.head()
+    """Return the index against HEAD. During a merge it is the branch that the merge makes, as `branch` will see it."""
+    head = base = repo.head()
     objects = repo.objects(scratch)
-    start = head or objects.empty_tree()
+    default = repo.default_branch() if repo.merge_heads() else None
+    if head and default:
+        base = repo.git.ask("merge-base", default.sha, head, *repo.merge_heads()) or head
+    start = base or objects.empty_tree()
     tree = Snapshot(repo, objects).staged_tree()
     diff = canonical_diff(objects, start, tree, excluded)
     if not diff.files:
         hint = f"Stage a change with git add. {_next_step(repo, objects, start)}"
         raise EmptyDiff("Nothing to review: nothing is staged.", hint)
-    pin = Pin(kind="staged", label="the staged changes", diff_sha=diff.sha, head=head, base=head)
+    pin = Pin(kind="staged", label="the staged changes", diff_sha=diff.sha, head=head, base=base)
     return Subject(pin=pin, diff=diff, tree=GitTree(objects, tree), base_tree=GitTree(objects, start))
 
 
@@ -117,18 +127,15 @@ def commit_range(repo: Repo, spec: str, scratch: Path, *, excluded: Excluded = e
         if dots == "...":
             raise
         base = repo.resolve(left, "tree")  # the empty tree, say, before a first commit
-    commits = tuple(repo.git.text("rev-list", NEWEST_FIRST, head, f"^{base}", "--").split())
     if dots == "...":
-        base = _merge_base(repo, base, head, f"{left} and {right}")
+        base = _merge_base(repo, f"{left} and {right}", base, head)
     objects = repo.objects(scratch)
     diff = canonical_diff(objects, base, head, excluded)
     if not diff.files:
         hint = "Check both ends. The older one comes first."
         raise EmptyDiff(f"Nothing to review: there is no change in {spec}.", hint)
     pin = Pin(kind="range", label=spec, diff_sha=diff.sha, head=head, base=base)
-    return Subject(
-        pin=pin, diff=diff, tree=GitTree(objects, head), base_tree=GitTree(objects, base), commits=commits
-    )
+    return Subject(pin=pin, diff=diff, tree=GitTree(objects, head), base_tree=GitTree(objects, base))
 
 
 def patch(data: bytes, label: str, *, excluded: Excluded = exclude_nothing) -> Subject:
@@ -172,33 +179,18 @@ def _next_step(repo: Repo, objects: Objects, head: str) -> str:
     return _LAST_COMMIT
 
 
-def _fork_point(repo: Repo, base: str | None, head: str, lane: str | None) -> _ForkPoint:
-    base_name, tip = _base_branch(repo, base)
-    merge_base = _merge_base(repo, tip, head, f"{lane or 'HEAD'} and {base_name}")
-
-    # The reflog has the commits that an amend or a rebase replaced, whose concerns are still this branch's.
-    reflog = ""
-    if lane:
-        reflog = repo.git.ask(*_REFLOG, f"refs/heads/{lane}", "--") or ""
-    walk = as_lines(head, *re.findall(r"^[0-9a-f]+", reflog, re.MULTILINE), f"^{tip}")
-    commits = repo.git.text("rev-list", NEWEST_FIRST, "--ignore-missing", "--stdin", stdin=walk).split()
-    return _ForkPoint(base_name, merge_base, tuple(commits), _former_names(repo, reflog))
+def _fork_point(
+    repo: Repo, base: str | None, head: str, lane: str | None, merging: Sequence[str] = ()
+) -> tuple[str, str]:
+    """Return the base's name, and where the branch left it. A merge in progress counts as made."""
+    name, tip, _ = _base_branch(repo, base)
+    return name, _merge_base(repo, f"{lane or 'HEAD'} and {name}", tip, head, *merging)
 
 
 def _base_branch(repo: Repo, base: str | None) -> Branch:
     if base is None:
         return _require_default_branch(repo)
     return Branch(base, repo.resolve(base))
-
-
-def _former_names(repo: Repo, reflog: str) -> tuple[str, ...]:
-    """Return the names that a branch has had. Its uncommitted work has no commit to be known by."""
-    names = []
-    for name in re.findall(r"^\w+ Branch: renamed refs/heads/(\S+) to ", reflog, re.MULTILINE):
-        # A name that is in use again is another lane's.
-        if name not in names and not repo.git.ask("rev-parse", "--verify", f"refs/heads/{name}"):
-            names.append(name)
-    return tuple(names)
 
 
 def _require_default_branch(repo: Repo) -> Branch:
@@ -208,12 +200,14 @@ def _require_default_branch(repo: Repo) -> Branch:
     hint = "Name the base with --base REF."
     if repo.remote_url():
         fetch = repo.command_to_fetch_all()
-        hint = f"Name the base with --base REF, or run: {fetch} && git remote set-head origin --auto"
-    raise CouncilError("Cannot tell the default branch: there is no origin/HEAD, main or master.", hint)
+        hint = f"Name the base with --base REF, or run: {fetch} && git remote set-head {repo.remote} --auto"
+    raise CouncilError(
+        f"Cannot tell the default branch: there is no {repo.remote}/HEAD, main or master.", hint
+    )
 
 
-def _merge_base(repo: Repo, one: str, other: str, names: str) -> str:
-    merge_base = repo.git.ask("merge-base", one, other)
+def _merge_base(repo: Repo, names: str, *commits: str) -> str:
+    merge_base = repo.git.ask("merge-base", *commits)
     if merge_base:
         return merge_base
     if repo.is_shallow:

@@ -21,7 +21,7 @@ SEARCH_SECONDS = 60
 
 class GitTree:
     def __init__(self, objects: Objects, root: str) -> None:
-        self._objects = objects
+        self.objects = objects
         self._root = root
         self._search_git = objects.git
         self._checked_blobs: set[str] = set()
@@ -30,8 +30,8 @@ class GitTree:
 
     @cached_property
     def _entries(self) -> dict[str, Entry]:
-        self._objects.need_trees(self._root)
-        records = self._objects.git.records("ls-tree", "-r", "-z", self._root)
+        self.objects.need_trees(self._root)
+        records = self.objects.git.records("ls-tree", "-r", "-z", self._root)
         entries = {}
         for record in records:
             details, _, name = record.partition(b"\t")
@@ -41,8 +41,8 @@ class GitTree:
         return entries
 
     def id(self) -> str:
-        self._objects.need_trees(self._root)
-        return self._objects.git.text("rev-parse", "--verify", f"{self._root}^{{tree}}")
+        self.objects.need_trees(self._root)
+        return self.objects.git.text("rev-parse", "--verify", f"{self._root}^{{tree}}")
 
     def paths(self) -> Sequence[str]:
         return sorted(self._entries)
@@ -51,7 +51,7 @@ class GitTree:
         entry = self._entries.get(path)
         if not entry:
             return None
-        return self._objects.read(entry.blob)
+        return self.objects.read(entry.blob)
 
     def search(self, pattern: str, under: str = "", limit: int = 200) -> Sequence[Match]:
         under = "/".join(part for part in under.split("/") if part not in ("", "."))
@@ -70,7 +70,7 @@ class GitTree:
 
     def export(self, folder: Path, omit: Callable[[str], bool]) -> None:
         entries = [entry for path, entry in self._entries.items() if not omit(path)]
-        export(self._objects, entries, folder)
+        export(self.objects, entries, folder)
 
     def _entries_under(self, under: str) -> list[Entry]:
         entries = []
@@ -82,15 +82,15 @@ class GitTree:
     def _git_with_decoded(self, entries: Sequence[Entry]) -> Git:
         """Return a git that sees these files in UTF-8, so that a search finds text in any encoding."""
         with self._decoding:
-            self._objects.need([entry.blob for entry in entries])
+            self.objects.need([entry.blob for entry in entries])
             unchecked = []
             for entry in entries:
                 if entry.blob not in self._checked_blobs and not is_named_as_data(entry.path):
                     unchecked.append(entry.blob)
-            decoded = _decode_blobs(self._objects, unchecked)
+            decoded = _decode_blobs(self.objects, unchecked)
             if decoded:
                 self._decoded_blobs.update(decoded)
-                self._search_git = self._objects.git_with_contents(self._decoded_blobs)
+                self._search_git = self.objects.git_with_contents(self._decoded_blobs)
             self._checked_blobs.update(unchecked)
             return self._search_git
 

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from council.core.change import Change
 from council.core.findings import Ruling
-from council.core.policy import Policy, seat_sha
+from council.core.policy import Policy
 from council.core.seat import Seat
 from council.core.verdict import Concern, Receipt
 from council.panel.attempt import Attempt
@@ -17,11 +17,12 @@ from council.panel.supervise import OUTAGES, Supervisor, together
 from council.review.anchor import Code
 from council.review.briefs import Brief
 from council.review.reproducers import refutes
-from council.review.rulings import ruled, usable_ruling
+from council.review.rulings import usable_ruling
+from council.review.states import Ruled
 
 
 class Rulings(NamedTuple):
-    concerns: Sequence[Concern] = ()  # those that got a usable ruling, in their new state
+    usable: Sequence[Ruled] = ()
     receipts: Sequence[Receipt] = ()  # the adjudicator's, then that of each fallback that was asked
 
 
@@ -71,7 +72,7 @@ class _Adjudication:
         self._policy = policy
         self._adjudicator = adjudicator
         self._code = code
-        self._ruled: dict[str, Concern] = {}
+        self._ruled: dict[str, Ruled] = {}
         self._upheld: list[Ruling] = []  # by attempts that failed; a retry cannot take these back
 
     async def rule_on(self, briefs: Sequence[Brief]) -> Rulings:
@@ -112,12 +113,8 @@ class _Adjudication:
             return
         masks = self._run.masks
         ruling = structs.replace(ruling, reason=masks.text(ruling.reason), quote=masks.optional(ruling.quote))
-        diff_sha = self._change.pin.diff_sha
-        decided = ruled(concern, ruling, diff_sha, seat_sha(self._adjudicator))
-        without_reading = None
-        if attempt.checked.read_nothing:
-            without_reading = seat.name
-        self._ruled[concern.id] = structs.replace(decided, ruled_without_reading=without_reading)
+        without_reading = seat.name if attempt.checked.read_nothing else None
+        self._ruled[concern.id] = Ruled(ruling=ruling, saw=concern, without_reading=without_reading)
         if seat.name in concern.seats:
             self._run.note(f"{seat.name} ruled on its own finding, {concern.id}.")
 

@@ -25,14 +25,21 @@ def ask(
     plans: Mapping[str, Plan],
     code: Code,
     briefs: Sequence[Brief] = (),
+    earlier: Sequence[Answer] = (),
 ) -> list[SeatResult]:
-    """Have the seats review the change and answer for the concerns in `briefs`. Return a result for each seat."""
-    return run.run_seats(lambda: _Panel(run, policy, plans, code, briefs).ask(seats))
+    """Have the seats review the change and answer for the concerns in `briefs`. `earlier` answers may be reused."""
+    return run.run_seats(lambda: _Panel(run, policy, plans, code, briefs, earlier).ask(seats))
 
 
 class _Panel:
     def __init__(
-        self, run: ActiveRun, policy: Policy, plans: Mapping[str, Plan], code: Code, briefs: Sequence[Brief]
+        self,
+        run: ActiveRun,
+        policy: Policy,
+        plans: Mapping[str, Plan],
+        code: Code,
+        briefs: Sequence[Brief],
+        earlier: Sequence[Answer],
     ) -> None:
         self._run = run
         self._policy = policy
@@ -40,9 +47,7 @@ class _Panel:
         self._code = code
         self._briefs = briefs
         self._reviews: dict[str, asyncio.Task[Outcome]] = {}
-        self._earlier: list[Answer] = []
-        if not run.context.fresh:
-            self._earlier = run.record.lanes.answers(run.stored.pin.diff_sha)
+        self._earlier = earlier
 
     async def ask(self, seats: Sequence[Seat]) -> list[SeatResult]:
         fallbacks = self._fallbacks_that_stand(seats)

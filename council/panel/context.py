@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from council.core.calls import Driver
+from council.core.diff import Diff
 from council.core.events import Event
 from council.core.intent import Intent
 from council.core.interrupt import Interrupt
@@ -13,6 +14,7 @@ from council.core.policy import Policy
 from council.core.request import Request
 from council.core.seat import Seat
 from council.core.subject import Subject, Tree
+from council.git.work import Work
 from council.panel import drivers
 from council.store.record import Record
 
@@ -44,4 +46,6 @@ class Context(Struct, frozen=True, kw_only=True):
     read_policy: Callable[[], Policy] | None = None
     # These are called only if the run needs them.
     read_intent: Callable[[], Intent] = Intent
-    read_commit: Callable[[str], Tree | None] = lambda commit: None  # the files of an earlier round's head
+    read_commit: Callable[[str], Tree | None] = lambda commit: None  # the files of an earlier commit
+    read_diff: Callable[[str, str], Diff | None] = lambda base, head: None
+    work: Work | None = None  # None outside a repository

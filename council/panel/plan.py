@@ -1,5 +1,6 @@
 """What one seat will be sent: the parts of the diff, and the prompt for each."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -28,6 +29,7 @@ from council.review.retry import Retry
 # reuse of finished reviews, do not depend on which concerns are open.
 _CONCERN_SHARE = 0.12
 _LEAST_ROOM = 500
+_POSITIONS = re.compile(r"^(@@|index|similarity index) .*", re.MULTILINE)  # what a rebase changes in a diff
 
 
 class Prompt(NamedTuple):
@@ -94,8 +96,9 @@ class Plan:
         if self.seat.kind == "tests":
             return digest(self._settings, self.change.paths, tree_ids(self.change))
         if self.seat.is_tool:
-            return digest(self._settings, [file.path for file in self.change.files])
-        question = (part, len(self.parts), self.parts[part].text, sorted(self.increment.unchanged))
+            return digest(self._settings, self.change.paths, self.change.pin.diff_sha)
+        text = _POSITIONS.sub("", self.parts[part].text)
+        question = (part, len(self.parts), text, sorted(self.increment.unchanged))
         return digest(self._settings, question)
 
     @property

@@ -39,7 +39,12 @@ async def review(
         def store(attempt: Attempt) -> None:
             answer = _answer_of(attempt, new_answer(plan, batch.part), batch, code, run.masks)
             if answer.reviewed or answer.findings or answer.earlier:
-                run.record.lanes.save_answer(run.id, answer)
+                with run.record.db.transaction():
+                    run.record.lanes.save_answer(run.id, answer)
+                    for (
+                        finding
+                    ) in answer.findings:  # so that it is found by its code even if this run is killed
+                        run.record.lanes.save_prints(answer.diff_sha, code.fingerprint([finding]))
             answers[index] = answer
 
         await supervisor.ask(batch, index + 1, store)

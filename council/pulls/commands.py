@@ -16,7 +16,7 @@ from council.pulls.command_syntax import USAGE, Command, parse_commands
 from council.pulls.job import PullJob
 from council.pulls.snapshot import PullSnapshot
 from council.pulls.state import claims_no_more
-from council.review.waivers import require_reason, without_waiver
+from council.review.waivers import require_reason
 
 _CHANGED = "{} has changed since. If it still applies, write it again."
 
@@ -79,7 +79,7 @@ class Commands:
                 amended[concern.id] = concern
         if amended and self._reported:
             standing = structs.replace(self._reported, run=uuid.uuid4().hex, concerns=tuple(amended.values()))
-            import_lane(self._job.context, self._job.pin, LaneState(standings=(standing,)))
+            import_lane(self._job.memory, LaneState(standings=(standing,)), self._job.head)
 
     def hear_appeals(self, verdict: Verdict) -> Verdict:
         """Put each appeal to the adjudicator, and return the verdict after the last."""
@@ -125,7 +125,7 @@ class Commands:
             by_comment=True,
             of_advisory=not concern.is_open,
         )
-        return structs.replace(concern, state="waived", basis="waiver", waiver=waiver)
+        return concern.under(waiver)
 
     def _unwaived(self, command: Command, just_amended: Concern | None) -> Concern | None:
         """Return the concern without its waiver, or decline the command."""
@@ -133,7 +133,7 @@ class Commands:
         if concern is None or concern.waiver is None:
             self._decline(command, f"No concern {command.id} is waived.")
             return None
-        return without_waiver(concern)
+        return concern.unwaived()
 
     def _find_waiting(self, snapshot: PullSnapshot) -> list[Command]:
         """Return the commands that may yet act, and mark the others' comments as done."""

@@ -11,6 +11,7 @@ from council.core.subject import Pin, Subject
 from council.core.verdict import Gap, Verdict
 from council.forge.protocol import Forge
 from council.forge.pull import Pull
+from council.gate.memory import Memory
 from council.panel.context import Context
 from council.store.record import Record
 
@@ -39,6 +40,10 @@ class PullJob(Struct, frozen=True):
     @property
     def subject(self) -> Subject:
         return self.change.subject
+
+    @property
+    def memory(self) -> Memory:
+        return Memory(self.change, self.policy, self.context)
 
     @property
     def record(self) -> Record:

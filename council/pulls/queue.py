@@ -5,10 +5,10 @@ from msgspec import structs
 from council.config.policy import exclusion
 from council.core.digest import short
 from council.core.verdict import Gap, Verdict
+from council.gate.clearance import clearance
 from council.gate.conclude import blank_verdict, conclude
 from council.pulls.job import PullJob
-from council.pulls.snapshot import PullSnapshot
-from council.pulls.state import State
+from council.pulls.snapshot import PullSnapshot, restore_lane
 from council.pulls.statuses import GATE, parse_statuses
 
 
@@ -20,22 +20,28 @@ def already_cleared(job: PullJob, snapshot: PullSnapshot) -> Verdict | None:
     request, state = job.pull.request, snapshot.verified_state
     if not (job.pull.group and request and state and snapshot.summary):
         return None
-    if job.policy.strict_base or snapshot.may_have_lost_concerns or snapshot.unverified_state:
-        return None
-    if _has_unwaived_concern(state, job.pin.diff_sha):
+    if snapshot.may_have_lost_concerns or snapshot.unverified_state:
         return None
 
     latest = parse_statuses(job.forge.statuses(request.head, GATE)[:1])
     if not latest or latest[0].state != "success" or latest[0].digest != snapshot.summary.digest:
         return None
-    diff_sha = job.pull.request_subject(request, exclusion(job.policy.exclude)).pin.diff_sha
-    if state.reported.diff_sha != diff_sha or state.reported.policy_sha != job.policy.sha:
+    own = job.pull.request_subject(request, exclusion(job.policy.exclude)).pin
+    if state.reported.diff_sha != own.diff_sha or state.reported.policy_sha != job.policy.sha:
         return None
 
+    # The pull request's verdict stands for the group's, and is weighed as any other. It was given on its own base.
     label = job.forge.traits.label(request.number).capitalize()
-    note = f"{label} is cleared on diff {short(diff_sha)}, so no seat was asked."
-    draft = structs.replace(blank_verdict(job.change, job.policy, state.reported.round), notes=(note,))
-    return conclude(draft, state.reported.concerns, job.gaps, job.policy, job.request)
+    note = f"{label} is cleared on diff {short(own.diff_sha)}, so no seat was asked."
+    blank = blank_verdict(job.change, job.policy, state.reported.round)
+    draft = structs.replace(blank, notes=(note,), base=state.reported.base)
+    restore_lane(job, snapshot)
+    verdict = clearance(job.memory, conclude(draft, state.reported.concerns, (), job.policy, job.request))
+    if verdict.verdict != "PASS":
+        return None
+    return conclude(
+        structs.replace(verdict, base=blank.base), verdict.concerns, job.gaps, job.policy, job.request
+    )
 
 
 def with_queue_gap(job: PullJob) -> PullJob:
@@ -53,15 +59,3 @@ def with_queue_gap(job: PullJob) -> PullJob:
         return job
     why = f"The entry ahead in the merge queue, {short(group.base)}, has not passed, and would merge with this one."
     return structs.replace(job, gaps=(*job.gaps, Gap("other", why)))
-
-
-def _has_unwaived_concern(state: State, diff_sha: str) -> bool:
-    """Return whether a concern stands against the group's own diff, which no review of another diff answers."""
-    latest = state.concerns
-    for standing in state.past:
-        if standing.diff_sha != diff_sha:
-            continue
-        for concern in standing.concerns:
-            if not latest.get(concern.id, concern).waiver:
-                return True
-    return False

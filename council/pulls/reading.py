@@ -7,8 +7,8 @@ from msgspec import structs
 from council.core.errors import CouncilError
 from council.core.verdict import Verdict
 from council.forge.errors import NoAccess
+from council.gate.clearance import clearance
 from council.gate.final import record_final_verdict
-from council.gate.status import status
 from council.pulls import wording
 from council.pulls.commands import Commands
 from council.pulls.job import PullJob, RunGate
@@ -53,9 +53,9 @@ def posted_status(job: PullJob) -> Verdict:
     try:
         snapshot = read_snapshot(job)
     except CouncilError as error:
-        return wording.state_unread(job, status(job.change, job.policy, job.context), error)
+        return wording.state_unread(job, clearance(job.memory), error)
     restore_lane(job, snapshot)
-    verdict = status(job.change, job.policy, job.context)
+    verdict = clearance(job.memory)
 
     if verdict.verdict == "PASS" and job.policy.official and snapshot.may_have_lost_concerns:
         return wording.state_lost(job, verdict)

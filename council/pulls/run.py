@@ -102,7 +102,7 @@ class PullRun:
             number=self._request.number,
             head=job.head,
             turn=self._turn,
-            lane=export_lane(job.record, job.subject, job.policy, verdict.run),
+            lane=export_lane(job.memory, verdict.run),
             acted=tuple(sorted(commands.acted)),
             spent=commands.spent,
             lost=self._state_is_lost,

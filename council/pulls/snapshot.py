@@ -14,6 +14,7 @@ from council.pulls.job import PullJob
 from council.pulls.state import State, revise
 from council.pulls.statuses import GATE, PostedStatus, parse_statuses, statuses_on_earlier_head
 from council.pulls.summary import Summary, Verified, find_summary, is_trusted
+from council.review.states import Distrusted, step
 
 CONCERN_MARKER = "<!-- council:concern "
 _MOST_EARLIER_COMMITS = 20  # each costs a request
@@ -133,9 +134,9 @@ def restore_lane(job: PullJob, snapshot: PullSnapshot) -> None:
         verified_ids = set(verified.concerns)
         same_diff = tuple(standing for standing in verified.past if standing.diff_sha == job.pin.diff_sha)
         lane = structs.replace(verified.lane, standings=same_diff + verified.lane.standings)
-        import_lane(job.context, job.pin, lane)
+        import_lane(job.memory, lane, verified.head)
     if unverified:
-        import_lane(job.context, job.pin, _believable_part(unverified, verified_ids))
+        import_lane(job.memory, _believable_part(unverified, verified_ids), unverified.head)
 
 
 def _believable_part(state: State, verified_ids: set[str]) -> LaneState:
@@ -148,7 +149,7 @@ def _believable_part(state: State, verified_ids: set[str]) -> LaneState:
         if concern.is_open:
             return structs.replace(concern, waiver=None)
         if concern.waiver or concern.basis == "ruling":
-            return structs.replace(concern, state="disputed", basis="contested", waiver=None, ruling=None)
+            return step(concern.unwaived(), Distrusted())
         return None
 
     return revise(state.lane, distrust)

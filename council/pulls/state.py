@@ -91,11 +91,7 @@ def claims_no_more(now: Concern | None, then: Concern | None) -> bool:
     """Return whether a concern that was outstanding has gained no finding that says something new."""
     if not (now and then and then.is_outstanding):
         return False
-    return _claims(now) <= _claims(then)
-
-
-def _claims(concern: Concern) -> set[object]:
-    return {(finding.severity, finding.path, finding.quote or finding.title) for finding in concern.findings}
+    return now.claims <= then.claims
 
 
 def _ever_smaller(state: State) -> Iterator[State]:
@@ -121,7 +117,7 @@ def _ever_smaller(state: State) -> Iterator[State]:
     needed = []
     advisories = []
     for concern in state.concerns.values():
-        if concern.is_open or concern.waiver:
+        if concern.is_open or concern.waiver or (concern.closing and concern.closing.state != "advisory"):
             needed.append(concern.id)
         elif concern.is_outstanding:
             advisories.append(concern.id)

@@ -45,6 +45,9 @@ def after_fail(verdict: Verdict) -> Brief:
     sections = [f"council: FAIL, {words.outcome(verdict)}. You are not done yet.", blockers.text]
     if others.text:
         sections += ["These do not block, but check them too:", others.text]
+    if verdict.gaps:
+        gaps = _clip(one_line(" ".join(verdict.gaps)), _LEAST_ROOM)
+        sections.append(f"The review is not whole, which you cannot mend. Tell the user: {gaps}")
     closing = [_HOW_TO_FIX]
     if not all(ran.green for ran in verdict.evidence):  # the hook runs nothing for files that it has gated
         closing.append(_AFTER_MENDING)
@@ -87,11 +90,11 @@ def hand_over(verdict: Verdict, blocks: int) -> str:
     )
 
 
-def left_unfixed(run: str) -> str:
-    """Tell the person that work which failed has left the diff, as it does when it is put on the default branch."""
+def left_unfixed(concern: Concern, where: str) -> str:
+    """Tell the person that the code of a blocker has left the diff without being fixed."""
     return (
-        "council: the agent was sent back with a FAIL, and its work is now on the default branch or gone,"
-        f" with no PASS. See what blocked it: council show {run}"
+        f"council: the code of {concern.id} {where}, with no PASS: {one_line(concern.title)}."
+        f" See it with: council show {concern.id}"
     )
 
 

@@ -1,12 +1,13 @@
 """Looking up what seats cite, in the diff and in the pinned tree."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec import structs
 
 from council.core.diff import FileDiff
 from council.core.findings import Finding
+from council.core.fingerprint import Prints
 from council.core.scratch import paths_in_export
 from council.core.subject import Tree
 from council.review.file_text import FileText
@@ -21,7 +22,9 @@ _MAX_PREFIX_FOLDERS = 30
 class Code:
     """The text of a change, by file."""
 
-    def __init__(self, files: Sequence[FileDiff], tree: Tree | None) -> None:
+    def __init__(self, files: Sequence[FileDiff], tree: Tree | None, unread: Collection[str] = ()) -> None:
+        """`unread` are the paths of the files that seats are not shown."""
+        self.prints = Prints(files, unread)
         self._tree = tree
         self._changed: dict[str, FileText] = {}
         self._unchanged: dict[str, FileText] = {}
@@ -86,6 +89,16 @@ class Code:
             text = visible(lines[number].rstrip())[:_MAX_WIDTH]
             rows.append(f"{pointer} {number:>{width}} | {text}".rstrip())
         return "\n".join(rows)
+
+    def changes(self, path: str | None) -> bool:
+        return path in self._changed
+
+    def fingerprint(self, findings: Sequence[Finding]) -> tuple[str, ...]:
+        """Return the prints of the code that the findings were raised on. One that names a file says it best."""
+        placed = [each for each in findings if self.changes(each.path)] or findings[:1]
+        return tuple(
+            dict.fromkeys(p for each in placed for p in self.prints.at(each.path, each.line, each.quote))
+        )
 
     def file_sha(self, path: str | None) -> str | None:
         """Return a digest that changes when the file does."""

@@ -7,75 +7,80 @@ from msgspec import structs
 from council.core.findings import Finding, reaches
 from council.core.memory import Answer
 from council.core.policy import COUNCIL_SEAT, Policy
-from council.core.verdict import Concern, Origin, SeatAnswer
+from council.core.verdict import Concern, SeatAnswer
 from council.review.anchor import Code
 from council.review.evidence import outdates
 from council.review.gather import NewConcernId, claim, gather
-from council.review.recall import History, can_close, is_raised
-from council.review.rounds import compare_with_last_round
-from council.review.states import Case, RoundFacts, at_block_level, is_for_tools, is_late, judge
+from council.review.recall import History, can_close
+from council.review.states import Fact, Heard, Reproduced, RoundFacts, Ruled, binds, is_for_tools, step
 
 
-def concerns_to_ask(history: History, diff_sha: str, policy: Policy) -> list[Concern]:
-    """Return the concerns of earlier rounds that are put to the model seats, the open ones first."""
-    must_answer = []
-    advisories = []
-    for concern in history.concerns.values():
-        if not concern.is_outstanding or concern.opened_diff_sha == diff_sha:
-            continue
-        if is_for_tools(concern, policy) or not can_close(history.coverage, concern, diff_sha):
-            continue
-        if concern.is_open and at_block_level(concern, policy):
-            must_answer.append(concern)
-        else:
-            advisories.append(structs.replace(concern, state="advisory"))
-    return must_answer + sorted(advisories, key=lambda concern: concern.severity)
+def concerns_to_ask(history: History, diff_sha: str, policy: Policy, code: Code) -> list[Concern]:
+    """Return the concerns of earlier rounds that are put to the model seats, those that bind first."""
+    asked = [
+        concern
+        for concern in history.carried(diff_sha)
+        if concern.is_outstanding
+        and concern.opened_diff_sha != diff_sha
+        and not is_for_tools(concern, policy)
+        and can_close(history, concern, diff_sha, code.prints)
+    ]
+    return sorted(asked, key=lambda concern: (not binds(concern, policy), concern.severity))
 
 
 def assess(
-    history: History, answers: Sequence[Answer], round: RoundFacts, code: Code, new_id: NewConcernId
+    history: History,
+    answers: Sequence[Answer],
+    round: RoundFacts,
+    new_id: NewConcernId,
+    tests: Sequence[Reproduced] = (),
+    rulings: Sequence[Ruled] = (),
 ) -> list[Concern]:
-    """Return the round's concerns, each with its state, the weightiest first.
+    """Return the round's concerns, each with its state and its waiver.
 
     `answers` is everything ever said about this diff, by any seat of any run.
     """
     answers, retired = _without_outdated_tools(answers, history, round)
-    added_by_id = gather(answers, history.concerns, new_id)
+    added_by_id = gather(answers, history.concerns, history.ever_waived, new_id)
     concerns = []
-    for id in history.concerns.keys() | added_by_id.keys():
+    for id in {concern.id for concern in history.carried(round.diff_sha)} | added_by_id.keys():
         old = history.concerns.get(id)
         added = added_by_id.get(id, ())
-        if old and not added and id not in history.judged_here and not _carries_over(old, round.diff_sha):
-            continue
-        concern = old or Concern(id=id, severity="P3", title="", state="advisory")
-        if added:
-            concern = _with_findings(concern, added, round, code)
+        earlier = old or Concern(id=id, severity="P3", title="", state="advisory")
         concern = structs.replace(
-            concern,
+            _with_findings(earlier, added, round) if added else earlier,
             answers=_seat_answers(old, answers, round),
-            covered=old is None or not old.is_outstanding or can_close(history.coverage, old, round.diff_sha),
+            covered=not earlier.is_outstanding
+            or can_close(history, earlier, round.diff_sha, round.code.prints),
         )
-        if id in round.reproduced:
-            tested = round.reproduced[id]
-            concern = structs.replace(
-                concern, reproducer=tested.reproducer, reproducer_state=tested.reproducer_state
-            )
-        case = Case(
-            concern=concern,
-            old=old,
+        heard = Heard(
+            is_new=old is None,
             judged_here=id in history.judged_here,
             raised=_raised_on(round.diff_sha, concern, retired),
             added=added,
-            file_sha=code.file_sha(concern.path),
+            earlier=earlier,
+            is_waived=id in history.waivers,
         )
-        concern = structs.replace(concern, late=is_late(case, round))
-        concerns.append(_with_state(structs.replace(case, concern=concern), round))
-    return compare_with_last_round(concerns, history)
+        facts: list[Fact] = [
+            *(each for each in tests if each.id == id),
+            heard,
+            *(each for each in rulings if each.saw.id == id),
+        ]
+        for fact in facts:
+            concern = step(concern, fact, round)
+        concerns.append(history.shown(_following_its_code(concern, round.code)))
+    return concerns
 
 
-def _carries_over(concern: Concern, diff_sha: str) -> bool:
-    """Return whether a concern of another diff belongs in this diff's verdict."""
-    return concern.is_outstanding or concern.waiver is not None or is_raised(concern, diff_sha)
+def _following_its_code(concern: Concern, code: Code) -> Concern:
+    """If a concern stays open although its code was rewritten, what now stands in that place is its code too."""
+    if not concern.is_outstanding or not concern.covered or code.prints.brings(concern.fingerprint):
+        return concern
+    if not code.changes(concern.path) and not (concern.origin and concern.origin.elsewhere):
+        return concern
+    return structs.replace(
+        concern, fingerprint=(*concern.fingerprint, *code.prints.at(concern.path, concern.line))
+    )
 
 
 def _raised_on(diff_sha: str, concern: Concern, retired: set[Finding]) -> list[Finding]:
@@ -146,13 +151,13 @@ def _said_of(id: str, answers: Sequence[Answer]) -> list[SeatAnswer]:
     return said
 
 
-def _with_findings(concern: Concern, added: Sequence[Finding], round: RoundFacts, code: Code) -> Concern:
+def _with_findings(concern: Concern, added: Sequence[Finding], round: RoundFacts) -> Concern:
     """Add findings to a concern. It takes its title from the worst of all, and its place from the most exact."""
-    diff_sha = round.diff_sha
+    diff_sha, code = round.diff_sha, round.code
     findings = list(added)
     for finding in concern.findings:
         still_unanswered = concern.is_outstanding and not _is_restated(finding, added)
-        if finding.diff_sha == diff_sha or concern.waiver or still_unanswered:
+        if finding.diff_sha == diff_sha or still_unanswered:
             findings.append(finding)
     findings.sort(
         key=lambda f: (
@@ -174,6 +179,7 @@ def _with_findings(concern: Concern, added: Sequence[Finding], round: RoundFacts
         line=located.line,
         seats=tuple(sorted({finding.seat for finding in findings})),
         findings=tuple(findings),
+        fingerprint=tuple(dict.fromkeys([*concern.fingerprint, *code.fingerprint(added)])),
     )
     excerpt = code.excerpt(concern.path, concern.line)
     if excerpt and located.diff_sha == diff_sha:
@@ -184,29 +190,3 @@ def _with_findings(concern: Concern, added: Sequence[Finding], round: RoundFacts
 def _is_restated(finding: Finding, added: Sequence[Finding]) -> bool:
     """Return whether the seat of an earlier round's finding has said as much again."""
     return any(new.seat == finding.seat and reaches(new.severity, finding.severity) for new in added)
-
-
-def _with_state(case: Case, round: RoundFacts) -> Concern:
-    """Give the concern its state, and note when and where that state began."""
-    old = case.old
-    state, basis = judge(case, round)
-    concern = structs.replace(case.concern, state=state, basis=basis)
-    if old and not old.is_open and (state, basis) == (old.state, old.basis):
-        return concern
-
-    ruling_in_force = old and old.state == state == "blocking" and basis in ("ruling", "carried")
-    if not ruling_in_force:
-        concern = structs.replace(
-            concern,
-            ruling=None,
-            earlier_ruling=concern.ruling or concern.earlier_ruling,
-            ruled_diff_sha=round.diff_sha if basis == "answered" else None,
-        )
-    was_open = old is not None and old.is_open
-    if not was_open and is_raised(concern, round.diff_sha):
-        pin = round.pin
-        origin = Origin(
-            round=round.number, path=concern.path, head=pin.head, base=pin.base, partial=pin.narrow
-        )
-        concern = structs.replace(concern, opened_diff_sha=round.diff_sha, origin=origin, covered=True)
-    return structs.replace(concern, file_sha=case.file_sha)

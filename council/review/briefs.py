@@ -27,12 +27,8 @@ class Brief(NamedTuple):
 
     concern: Concern
     text: str
+    required: bool  # a seat must answer for it; any other is shown only where there is room
     changes: str = ""  # what has changed in its file since it was raised; concerns may share this
-
-    @property
-    def required(self) -> bool:
-        """Whether a seat must answer for it. An advisory concern is shown only where there is room."""
-        return self.concern.is_open
 
     @property
     def size(self) -> int:
@@ -42,6 +38,7 @@ class Brief(NamedTuple):
 def write_brief(
     concern: Concern,
     policy: Policy,
+    required: bool,
     changes: str | None = None,
     background: Sequence[Concern] = (),
     diff_sha: str = "",
@@ -77,10 +74,10 @@ def write_brief(
     lines += _background_lines(concern, background)
     text = f"COUNCIL-CONCERN {concern.id}\n{_indented(lines)}"
     if not changes:
-        return Brief(concern, text)
+        return Brief(concern, text, required)
     since = f"round {concern.origin.round}" if concern.origin else "the concern was raised"
     heading = visible(f"What has changed in {concern.path} since {since}:").replace("\n", "\\n")
-    return Brief(concern, text, _cut(f"{heading}\n{_indented([changes])}", _LONGEST_CHANGES))
+    return Brief(concern, text, required, _cut(f"{heading}\n{_indented([changes])}", _LONGEST_CHANGES))
 
 
 def into_batches(briefs: Sequence[Brief], room: int) -> list[list[Brief]]:

@@ -15,7 +15,7 @@ NewConcernId = Callable[[str], str]  # from a seed to an id that is unique in th
 
 
 def gather(
-    answers: Sequence[Answer], known: Mapping[str, Concern], new_id: NewConcernId
+    answers: Sequence[Answer], known: Mapping[str, Concern], waived: Container[str], new_id: NewConcernId
 ) -> dict[str, tuple[Finding, ...]]:
     """Return the findings that no known concern holds yet, by the id of the concern that each joins or starts."""
     unsorted = new_findings(answers, known)
@@ -30,7 +30,7 @@ def gather(
     for id, findings in merge(unsorted, known_findings, _called_fixed(answers, known)):
         if id is None:
             new_groups.append(findings)
-        elif known[id].waiver:
+        elif id in waived:
             # A waiver is for what its giver saw. Anything else is judged afresh, as a concern of its own.
             joined[id] = tuple(finding for finding in findings if repeats(finding, known[id]))
             beyond_waivers += [finding for finding in findings if finding not in joined[id]]

@@ -1,135 +1,194 @@
-"""What a run knows from the runs before it."""
+"""What a run knows from the runs before it: its lane's concerns, and every concern whose code it brings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct, structs
 
+from council.core.change import Change, touched_paths
+from council.core.fingerprint import Prints, fingerprint_of
 from council.core.memory import LastReading, Standing
-from council.core.subject import Coverage, Pin
-from council.core.verdict import Concern
-from council.review.waivers import without_waiver
+from council.core.subject import Coverage
+from council.core.verdict import Closing, Concern, Waiver
+from council.review.states import Undone, step
 
 
 class History(Struct, frozen=True, kw_only=True):
-    """A lane's past, as it bears on one run."""
+    """The past, as it bears on one change."""
 
-    concerns: dict[str, Concern] = {}  # each concern as it last stood, by id
+    concerns: dict[str, Concern] = {}  # each concern as it last stood, by id, without its waiver
+    waivers: dict[str, Waiver] = {}  # by id, those that hold for this change
+    ever_waived: frozenset[str] = frozenset()  # the ids that have a waiver for this change or another
     judged_here: frozenset[str] = frozenset()  # the ids that a run on this diff has already judged
-    last_round: dict[str, Concern] = {}  # the concerns as they stood at the end of the last round
+    last_round: dict[str, Concern] = {}  # the concerns as they stood at the end of the lane's last round
     coverage: Coverage = Coverage()  # how much of the branch this run's diff holds
     # Digests of the file diffs that every required seat has finished reviewing, in some run under this policy.
     reviewed: frozenset[str] = frozenset()
     last_readings: dict[str, LastReading] = {}  # by a seat's settings: what it last read of another diff
 
+    def shown(self, concern: Concern) -> Concern:
+        """Return the concern with its waiver laid over its state, if it has one."""
+        return concern.under(self.waivers.get(concern.id))
 
-def recall(standings: Sequence[tuple[Standing, bool]], pin: Pin, policy_sha: str, round: int) -> History:
-    """Fold the stored standings into the history of a run on `pin`.
+    def carried(self, diff_sha: str) -> list[Concern]:
+        """Return the concerns that belong in a verdict on the diff, with their waivers."""
+        return [
+            self.shown(concern)
+            for id, concern in self.concerns.items()
+            if id in self.judged_here
+            or id in self.waivers
+            or concern.is_outstanding
+            or concern.is_raised_on(diff_sha)
+        ]
 
-    `standings` is oldest first: the lane's own (True), and other lanes' on the same diff (False).
-    """
-    coverage = _coverage(standings, pin)
+
+def recall(
+    standings: Sequence[Standing], change: Change, prints: Prints, policy_sha: str, round: int
+) -> History:
+    """Fold standings, oldest first, into the history of a run on the change."""
+    pin = change.pin
+    is_same_work = _same_work(change)
+    here = [standing for standing in standings if standing.diff_sha == pin.diff_sha]
+    own = [standing for standing in standings if standing.lane and standing.lane == pin.work]
+    coverage = pin.coverage
+    if any(
+        standing.coverage.whole for standing in here
+    ):  # a patch or a range with a whole branch's very bytes
+        coverage = structs.replace(coverage, whole=True)
+
     latest: dict[str, Concern] = {}
     on_this_diff: dict[str, Concern] = {}
-    last_round: dict[str, Concern] = {}
-    for standing, is_own in standings:
+    for standing in standings:
+        is_here = standing.diff_sha == pin.diff_sha
         for concern in standing.concerns:
-            if not is_own and concern.id not in latest and not _stands_against(concern, pin.diff_sha):
+            before = latest.get(concern.id)
+            concern = structs.replace(concern.unwaived(before), fingerprint=fingerprint_of(concern))
+            is_near = is_same_work(standing, concern) or (
+                is_here and bool(before or _stands_against(concern, pin.diff_sha))
+            )
+            if not (is_near or prints.brings(concern.fingerprint)):
                 continue
-            if not _holds_under(policy_sha, standing, concern, latest.get(concern.id)):
+            if not _counts_under(policy_sha, standing, concern, before):
                 continue
-            if coverage.whole and _closed_on_a_part(concern, standing, pin.diff_sha):
-                continue
+            if not is_here and _is_undone(
+                concern, prints, coverage.whole and not standing.coverage.holds(concern.path)
+            ):
+                concern = before or step(concern, Undone())
+            elif (
+                not is_near
+                and before
+                and before.state == "fixed"
+                and before.opened_diff_sha == concern.opened_diff_sha
+            ):
+                continue  # this change has the fix, and other work does not
             latest[concern.id] = concern
-            if standing.diff_sha == pin.diff_sha:
+            if is_here:
                 on_this_diff[concern.id] = concern
-            if is_own and standing.round < round:
-                last_round[concern.id] = concern
 
-    # What stood against this diff stays on it, whatever became of it on later diffs. Only a waiver reaches back.
-    for id, concern in on_this_diff.items():
-        if _stands_against(concern, pin.diff_sha) and not latest[id].waiver:
-            latest[id] = without_waiver(concern)  # one that it had here has been taken back
+    # What stood against this diff stays on it, whatever became of it on later diffs.
+    latest |= {id: concern for id, concern in on_this_diff.items() if _stands_against(concern, pin.diff_sha)}
     return History(
-        concerns=latest,
+        concerns={id: _where_it_is_now(concern, latest, change, prints) for id, concern in latest.items()},
         judged_here=frozenset(on_this_diff),
-        last_round=last_round,
+        last_round={
+            each.id: each for standing in own if standing.round < round for each in standing.concerns
+        },
         coverage=coverage,
-        reviewed=_reviewed(standings, policy_sha),
-        last_readings=_last_readings(standings, pin.diff_sha),
+        reviewed=frozenset(
+            digest
+            for standing in (*own, *here)
+            if standing.policy_sha == policy_sha
+            for digest in standing.reviewed
+        ),
+        last_readings={
+            settings: LastReading(standing.diff_sha, readings)
+            for standing in own
+            if standing.diff_sha != pin.diff_sha
+            for settings, readings in standing.readings.items()
+        },
     )
 
 
-def can_close(coverage: Coverage, concern: Concern, diff_sha: str) -> bool:
+def can_close(history: History, concern: Concern, diff_sha: str, prints: Prints) -> bool:
     """Return whether a review saw enough to close the concern.
 
-    It did if it held the branch's whole change to the concern's file. It also did if it starts where the
-    review that raised the concern started, since it then holds all that the concern was raised on.
+    It did if it held the concern's code, or the branch's whole change to the concern's file. It also did if it
+    starts where the review that raised the concern started, since it then holds all that the concern was raised on.
     """
-    if coverage.holds(concern.path) or concern.opened_diff_sha == diff_sha:
+    coverage, origin = history.coverage, concern.origin
+    if (
+        coverage.holds(concern.path)
+        or concern.opened_diff_sha == diff_sha
+        or prints.brings(concern.fingerprint)
+    ):
         return True
-    origin = concern.origin
     return origin is not None and origin.partial and origin.base == coverage.base
 
 
-def is_raised(concern: Concern, diff_sha: str) -> bool:
-    """Return whether a seat has raised the concern on this very diff, by a finding or by calling it open."""
-    if any(finding.diff_sha == diff_sha for finding in concern.findings):
-        return True
-    return any(said.diff_sha == diff_sha and said.answer.state == "open" for said in concern.answers)
+def _same_work(change: Change) -> Callable[[Standing, Concern], bool]:
+    """Return a test of whether the change must answer for a concern even if its code has been rewritten.
+
+    A branch is one piece of work. The default branch and a detached worktree see one after another, so there
+    it holds only while the change still touches the concern's file.
+    """
+    touched = {None, *touched_paths(change.subject)}
+    work = change.pin.work
+
+    def is_same_work(standing: Standing, concern: Concern) -> bool:
+        return work is not None and standing.lane == work and (change.has_own_lane or concern.path in touched)
+
+    return is_same_work
 
 
 def _stands_against(concern: Concern, diff_sha: str) -> bool:
-    return concern.is_open or is_raised(concern, diff_sha)
+    return concern.is_open or concern.is_raised_on(diff_sha)
 
 
-def _coverage(standings: Sequence[tuple[Standing, bool]], pin: Pin) -> Coverage:
-    """Return the pin's coverage. A patch or a range with the very bytes of a whole branch's diff is whole."""
-    for standing, _ in standings:
-        if standing.diff_sha == pin.diff_sha and standing.coverage.whole:
-            return structs.replace(pin.coverage, whole=True)
-    return pin.coverage
-
-
-def _reviewed(standings: Sequence[tuple[Standing, bool]], policy_sha: str) -> frozenset[str]:
-    reviewed: set[str] = set()
-    for standing, _ in standings:
-        if standing.policy_sha == policy_sha:
-            reviewed.update(standing.reviewed)
-    return frozenset(reviewed)
-
-
-def _last_readings(standings: Sequence[tuple[Standing, bool]], diff_sha: str) -> dict[str, LastReading]:
-    last = {}
-    for standing, is_own in standings:
-        if is_own and standing.diff_sha != diff_sha:
-            for settings, readings in standing.readings.items():
-                last[settings] = LastReading(standing.diff_sha, readings)
-    return last
-
-
-def _closed_on_a_part(concern: Concern, standing: Standing, diff_sha: str) -> bool:
-    """Return whether seats closed the concern in a run that did not hold the whole change to its file."""
-    if concern.is_outstanding or concern.waiver or concern.basis == "severity":
+def _is_undone(concern: Concern, prints: Prints, on_a_part: bool) -> bool:
+    """Return whether a concern was closed on another diff, for a reason that this change does not share."""
+    if concern.is_open or concern.basis == "severity":
         return False
-    return standing.diff_sha != diff_sha and not standing.coverage.holds(concern.path)
+    if on_a_part and not concern.is_outstanding:
+        return True  # a run over the whole branch asks once more
+    if not prints.brings(concern.fingerprint):
+        return False
+    closing = concern.closing or Closing()
+    if concern.state == "fixed" and closing.state != "advisory" and not (closing.has or closing.lacks):
+        return True  # nothing in the diff shows what fixed it
+    return prints.brings(closing.lacks) or not prints.all.issuperset(closing.has)
 
 
-def _holds_under(policy_sha: str, standing: Standing, concern: Concern, before: Concern | None) -> bool:
+def _counts_under(policy_sha: str, standing: Standing, concern: Concern, before: Concern | None) -> bool:
     """Return whether the state that a standing gives a concern counts for a run under this policy.
 
     Any policy can open a concern, but only this one or the repository's own can close it.
     """
-    if standing.policy_sha == policy_sha or concern.waiver:
+    if standing.policy_sha == policy_sha:
         return True
-    if concern.is_open:
-        return standing.official or not _only_reopens_a_ruling(concern, before)
     if concern.basis == "severity":  # it was too slight for that policy, which says nothing about this one
         return before is None or not before.is_open
-    return standing.official
+    if standing.official or not concern.is_open:
+        return standing.official
+    was_ruled = before is not None and not before.is_open and before.basis == "ruling"
+    # Putting the same findings to another adjudicator undoes no ruling.
+    return not (before and was_ruled and concern.state == "disputed" and concern.findings == before.findings)
 
 
-def _only_reopens_a_ruling(concern: Concern, before: Concern | None) -> bool:
-    """Return whether findings that a ruling had lifted were merely put to another adjudicator."""
-    if before is None or before.is_open or before.basis != "ruling":
-        return False
-    return concern.state == "disputed" and concern.findings == before.findings
+def _where_it_is_now(concern: Concern, others: dict[str, Concern], change: Change, prints: Prints) -> Concern:
+    """Move a concern to the file that holds its code now, or that its file was renamed to."""
+    old = concern.path
+    if old is None or concern.opened_diff_sha == change.pin.diff_sha:
+        return concern
+    paths = [file.path for file in change.files if file.status == "renamed" and file.old_path == old]
+    if prints.brings(concern.fingerprint) and not (concern.origin and concern.origin.elsewhere):
+        taken = {
+            each.path
+            for each in others.values()
+            if each.path != old and each.fingerprint == concern.fingerprint
+        }
+        paths = [path for path in prints.paths_with(concern.fingerprint) if path not in taken]
+    if not paths or old in paths:
+        return concern
+    findings = tuple(
+        structs.replace(each, path=paths[0]) if each.path == old else each for each in concern.findings
+    )
+    return structs.replace(concern, path=paths[0], findings=findings)

@@ -1,19 +1,24 @@
-"""The state of one concern, from what was known of it and what the seats say now."""
+"""A concern's state. `step` is its only writer, and is given the concern as it was read in the transaction."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct, structs
 
-from council.core.findings import Finding
+from council.core.evidence import Reproducer, ReproducerState
+from council.core.findings import Finding, Ruling
+from council.core.fingerprint import Prints, touching, undoing
 from council.core.outcome import SeatResult
 from council.core.policy import COUNCIL_SEAT, Policy, seat_sha
 from council.core.subject import Pin
-from council.core.verdict import Basis, Concern, ConcernState
+from council.core.verdict import Basis, Closing, Concern, ConcernState, Origin
+from council.review.anchor import Code
 from council.review.evidence import is_fact, stopped_short_of
 from council.review.gather import repeats
-from council.review.reproducers import state_on
+from council.review.reproducers import after_ruling, state_on
 
 Judgement = tuple[ConcernState, Basis]
+
+_MOST_FILES = 50  # that a closing watches for a revert
 
 
 class RoundFacts(Struct, frozen=True, kw_only=True):
@@ -21,12 +26,13 @@ class RoundFacts(Struct, frozen=True, kw_only=True):
 
     pin: Pin
     policy: Policy
+    code: Code
     number: int = 1
     results: Sequence[SeatResult] = ()
     nothing_to_review: bool = False  # every changed file is excluded or binary
     rule_again: bool = False  # `--fresh`: a ruling that lifted a concern on this diff is asked for again
     unchanged: frozenset[str] = frozenset()  # files that all required seats have reviewed before, as they are
-    reproduced: Mapping[str, Concern] = {}  # by id, the concerns whose reproducer or its state is new
+    raised_on: Callable[[Concern], Prints] = lambda concern: Prints(())  # the change that a concern came with
 
     @property
     def diff_sha(self) -> str:
@@ -37,83 +43,114 @@ class RoundFacts(Struct, frozen=True, kw_only=True):
         return {result.reviewer for result in self.results if result.review and result.seat.is_tool == tools}
 
 
-class Case(Struct, frozen=True, kw_only=True):
-    """The facts of one concern."""
+class Heard(Struct, frozen=True, kw_only=True):
+    """The seats have had their say on a diff. The concern holds their findings and answers."""
 
-    concern: Concern  # with all its findings and this diff's answers; its state is still the old one
-    old: Concern | None  # as the lane last knew it
-    judged_here: bool  # `old` was judged on this diff
+    is_new: bool
+    judged_here: bool  # a run on this diff has judged it before
     raised: Sequence[Finding]  # its findings on this diff
-    added: Sequence[Finding]  # those of them that `old` lacks
-    file_sha: str | None
-
-    def answered(self, *states: str) -> set[str]:
-        """Return the seats that gave the concern one of these states in this round."""
-        return {said.seat for said in self.concern.answers if said.answer.state in states}
-
-    @property
-    def raisers(self) -> set[str]:
-        """The seats that hold it against this diff."""
-        return self.answered("open") | {finding.seat for finding in self.raised}
+    added: Sequence[Finding]  # those of them that it did not hold yet
+    earlier: Concern  # as it was without them
+    is_waived: bool = False
 
 
-def judge(case: Case, round: RoundFacts) -> Judgement:
-    """Return the concern's state, and the basis for it. What a test shows counts for more than what seats say."""
-    concern, old = case.concern, case.old
-    reproducer = state_on(round.diff_sha, concern)
-    has_adjudicator = round.policy.adjudicator is not None
-    holds = reproducer in ("fails", "not_run") or (reproducer == "cannot_run" and has_adjudicator)
-    heard = case
-    if holds:
-        heard = _without_word_fixed(case)
-    state, basis = _judge_by_seats(heard, round)
+class Ruled(Struct, frozen=True, kw_only=True):
+    """The adjudicator has given a usable ruling."""
 
-    was_closed = old is not None and not old.is_outstanding and (state, basis) == (old.state, old.basis)
-    is_ruled = basis == "ruling" and concern.ruled_diff_sha == round.diff_sha and state == "blocking"
-    if state == "waived" or was_closed or is_ruled or round.nothing_to_review:
-        return state, basis
-    is_open = state in ("blocking", "disputed")
-    if is_open and any(is_fact(finding, round.policy) for finding in case.raised):
-        return "blocking", "evidence"
-    if holds and reproducer == "cannot_run":
-        if is_open or concern.is_regression or case.answered("fixed"):
-            return "disputed", "contested"
-    elif holds and concern.is_regression:
-        return "blocking", "evidence"
-    return state, basis
+    ruling: Ruling
+    saw: Concern  # the concern as it was put to the adjudicator, with its appeal
+    without_reading: str | None = None  # the unbounded adjudicator, if it read no file
 
 
-def _without_word_fixed(case: Case) -> Case:
-    answers = tuple(said for said in case.concern.answers if said.answer.state != "fixed")
-    return structs.replace(case, concern=structs.replace(case.concern, answers=answers))
+class Reproduced(Struct, frozen=True):
+    """Its reproducer has been asked for, or has been run."""
+
+    id: str
+    reproducer: Reproducer | None
+    state: ReproducerState
 
 
-def _judge_by_seats(case: Case, round: RoundFacts) -> Judgement:
-    """Return what the seats' findings and answers make of the concern. The first rule that applies decides."""
-    old = case.old
-    if old and old.waiver:
-        return "waived", "waiver"
-    if old and old.is_outstanding and not case.raisers:
-        closed = _closed_by_seats(case, round)
-        if closed:
-            return closed
-    if old and not old.is_open and (not case.raisers or _stays_lifted(case, old, round)):
-        return old.state, old.basis
-    if any(finding.seat == COUNCIL_SEAT for finding in case.raised):
-        return "blocking", "policy"
-    if round.nothing_to_review and round.policy.official and case.concern.covered:
-        return "fixed", "answered"  # the policy has come to exclude its file
+class Undone(Struct, frozen=True):
+    """The change lacks the fix that closed it."""
+
+
+class Distrusted(Struct, frozen=True):
+    """What lifted it comes from a comment that nothing vouches for."""
+
+
+Fact = Heard | Ruled | Reproduced | Undone | Distrusted
+
+
+def step(concern: Concern, fact: Fact, round: RoundFacts | None = None) -> Concern:
+    """Return the concern after a fact. No waiver is among them: waivers lie over a state, and change none."""
+    match fact:
+        case Reproduced():
+            return structs.replace(concern, reproducer=fact.reproducer, reproducer_state=fact.state)
+        case Undone():
+            was = concern.closing or Closing()
+            return structs.replace(concern, state=was.state, basis=was.basis, closing=None, ruling=None)
+        case Distrusted():
+            return structs.replace(concern, state="disputed", basis="contested", closing=None, ruling=None)
+    assert round
+    if isinstance(fact, Ruled):
+        return _after_ruling(concern, fact, round)
+    if fact.is_waived:
+        return concern
+    concern = structs.replace(concern, late=_is_late(concern, fact, round))
+    return _after_hearing(concern, _judge(concern, fact, round), fact, round)
+
+
+def _judge(concern: Concern, heard: Heard, round: RoundFacts) -> Judgement:
+    """The table in the manual's page on rounds. The first row that fits decides."""
+    policy, unchanged = round.policy, (concern.state, concern.basis)
+    reproducer = None if round.nothing_to_review else state_on(round.diff_sha, concern)
+    test_fails = reproducer in ("fails", "not_run")
+    test_is_broken = reproducer == "cannot_run" and policy.adjudicator is not None
+    raisers = _said(concern, "open") | {finding.seat for finding in heard.raised}
+    closers = (
+        _said(concern, "withdrawn") if test_fails or test_is_broken else _said(concern, "withdrawn", "fixed")
+    )
+    closers = closers - raisers if concern.covered else set()
+
+    was_blocking = concern.state == "blocking"
+    closed = _closed(concern, closers, round) if heard.earlier.is_outstanding and not raisers else None
+    was_lifted = not concern.is_open and concern.basis != "severity"
+    stays_lifted = was_lifted and (not raisers or _ruling_holds(heard, round))
     # The changed files choose what blocks, so a part of the branch cannot say that an open concern is slight.
-    is_open_elsewhere = old is not None and old.is_open and not case.concern.covered
-    if not at_block_level(case.concern, round.policy) and not is_open_elsewhere:
+    is_slight = not at_block_level(concern, policy) and (concern.covered or not concern.is_open)
+    is_settled = was_blocking and heard.judged_here and concern.basis in ("unanimous", "ruling")
+    is_upheld = is_settled and concern.ruled_diff_sha == round.diff_sha and not closed
+    would_be_open = closed[0] == "disputed" if closed else not (stays_lifted or is_slight)
+    models = {result.reviewer for result in round.results if not result.seat.is_tool}
+    firm = _said(concern, "open") | {finding.seat for finding in blockers(heard.raised, policy)}
+
+    if is_upheld and not (is_slight or round.nothing_to_review):
+        return unchanged
+    if stays_lifted and not heard.earlier.is_outstanding:
+        return unchanged
+    if any(finding.seat == COUNCIL_SEAT for finding in heard.raised):
+        return "blocking", "policy"
+    if round.nothing_to_review and concern.covered and (closed or policy.official):
+        return "fixed", "answered"  # its file has left the diff, or the policy has come to exclude it
+    if would_be_open and any(is_fact(finding, policy) for finding in heard.raised):
+        return "blocking", "evidence"
+    if test_is_broken and (would_be_open or concern.is_regression or _said(concern, "fixed")):
+        return "disputed", "contested"
+    if test_fails and concern.is_regression:
+        return "blocking", "evidence"
+    if closed:
+        return closed
+    if stays_lifted:
+        return unchanged
+    if is_slight:
         return "advisory", "severity"
-    if old and old.state == "blocking" and case.judged_here and old.basis in ("unanimous", "ruling"):
-        return old.state, old.basis  # no other panel or adjudicator gets a second try
-    if _is_unanimous(case, round) and not case.concern.late:
+    if is_settled:
+        return unchanged  # no other panel or adjudicator gets a second try
+    if len(models) >= 2 and models <= firm and not concern.late:
         return "blocking", "unanimous"
-    if old and old.state == "blocking" and old.opened_diff_sha != round.diff_sha and not _closers(case):
+    if was_blocking and concern.opened_diff_sha != round.diff_sha and not closers:
         return "blocking", "carried"
-    if round.policy.adjudicator:
+    if policy.adjudicator:
         return "disputed", "contested"
     return "blocking", "no_adjudicator"
 
@@ -128,6 +165,11 @@ def at_block_level(concern: Concern, policy: Policy) -> bool:
     return policy.blocks(concern.severity, concern.path) or bool(blockers(concern.findings, policy))
 
 
+def binds(concern: Concern, policy: Policy) -> bool:
+    """Return whether no change may go on until the concern is answered. Being too slight elsewhere lifts none."""
+    return (concern.is_open or concern.basis == "severity") and at_block_level(concern, policy)
+
+
 def blockers(findings: Sequence[Finding], policy: Policy) -> list[Finding]:
     """Return the findings that are severe enough to block."""
     return [finding for finding in findings if policy.blocks(finding.severity, finding.path)]
@@ -139,25 +181,26 @@ def is_for_tools(concern: Concern, policy: Policy) -> bool:
     return all(finding.rule and finding.seat in tools for finding in concern.findings)
 
 
-def is_late(case: Case, round: RoundFacts) -> bool:
+def _said(concern: Concern, *states: str) -> set[str]:
+    """Return the seats that gave the concern one of these states in this round."""
+    return {said.seat for said in concern.answers if said.answer.state in states}
+
+
+def _is_late(concern: Concern, heard: Heard, round: RoundFacts) -> bool:
     """Return whether models first bring the concern to block level in a file that had been reviewed as it is.
 
     Such a concern goes to the adjudicator even if every seat raises it, so that rounds come to an end.
     """
-    policy, old = round.policy, case.old
-    if policy.adjudicator is None:
+    firm = blockers(heard.raised, round.policy)
+    if round.policy.adjudicator is None or not firm or any(finding.rule for finding in firm):
         return False
-    firm = blockers(case.raised, policy)
-    if not firm or any(finding.rule for finding in firm):
-        return False
-    if old and at_block_level(old, policy):
-        return old.late and case.judged_here
-    return case.concern.path in round.unchanged
+    if not heard.is_new and at_block_level(heard.earlier, round.policy):
+        return concern.late and heard.judged_here
+    return concern.path in round.unchanged
 
 
-def _closed_by_seats(case: Case, round: RoundFacts) -> Judgement | None:
+def _closed(concern: Concern, closers: set[str], round: RoundFacts) -> Judgement | None:
     """Return what becomes of a concern that nobody raises on this diff, or None if that does not close it."""
-    concern = case.concern
     if not concern.covered:
         return None
     if round.nothing_to_review:
@@ -165,49 +208,102 @@ def _closed_by_seats(case: Case, round: RoundFacts) -> Judgement | None:
     if is_for_tools(concern, round.policy):
         looked = round.finished(tools=True) | {COUNCIL_SEAT}
         looked -= stopped_short_of(concern, (result.review for result in round.results if result.review))
-        if looked.issuperset(concern.seats):
-            return "fixed", "answered"
-        return None
+        return ("fixed", "answered") if looked.issuperset(concern.seats) else None
     models = round.finished(tools=False)
-    if not models or not models <= case.answered("fixed", "withdrawn"):
+    if not models or not models <= closers:
         return None
     if any(result.seat.required and not result.review for result in round.results):
-        if concern.is_open:
-            return "disputed", "unconfirmed"
-        return None  # an advisory concern never holds up a verdict
-    if case.answered("fixed"):
-        return "fixed", "answered"
-    return "dismissed", "answered"
+        # An advisory concern never holds up a verdict.
+        return ("disputed", "unconfirmed") if binds(concern, round.policy) else None
+    return "fixed" if closers & _said(concern, "fixed") else "dismissed", "answered"
 
 
-def _stays_lifted(case: Case, old: Concern, round: RoundFacts) -> bool:
-    """Return whether a concern that was not open stays so, although a seat raises it on this diff."""
-    new_blockers = blockers(case.added, round.policy)
+def _ruling_holds(heard: Heard, round: RoundFacts) -> bool:
+    """Return whether a concern that was lifted stays so, although a seat raises it on this diff."""
+    old = heard.earlier
+    new_blockers = blockers(heard.added, round.policy)
     same_code = all(repeats(finding, old) for finding in new_blockers)
     if old.ruled_diff_sha != round.diff_sha:
-        if old.state == "advisory" and old.basis == "ruling":
+        if old.state == "advisory":
             return not new_blockers
-        same_file = case.file_sha is not None and case.file_sha == old.file_sha
+        same_file = old.file_sha is not None and old.file_sha == round.code.file_sha(old.path)
         return old.state == "dismissed" and same_file and same_code
     if old.basis != "ruling":
         return False
     if old.appeal and old.appeal.diff_sha == round.diff_sha:
         return same_code
-    if new_blockers:
-        return False
     adjudicator = round.policy.adjudicator
-    return adjudicator is None or (old.ruled_by == seat_sha(adjudicator) and not round.rule_again)
+    is_same_judge = adjudicator is None or (old.ruled_by == seat_sha(adjudicator) and not round.rule_again)
+    return is_same_judge and not new_blockers
 
 
-def _is_unanimous(case: Case, round: RoundFacts) -> bool:
-    """Return whether every model seat, and at least two, holds the concern to be at block level."""
-    models = {result.reviewer for result in round.results if not result.seat.is_tool}
-    firm = {finding.seat for finding in blockers(case.raised, round.policy)}
-    return len(models) >= 2 and models <= firm | case.answered("open")
+def _after_hearing(old: Concern, judgement: Judgement, heard: Heard, round: RoundFacts) -> Concern:
+    """Give the concern its state, and note when and where that state began."""
+    state, basis = judgement
+    if not heard.is_new and not old.is_open and judgement == (old.state, old.basis):
+        return old
+    concern = _moved(old, judgement, round)
+    if not (old.state == state == "blocking" and basis in ("ruling", "carried")):
+        concern = structs.replace(
+            concern,
+            ruling=None,
+            earlier_ruling=old.ruling or old.earlier_ruling,
+            ruled_diff_sha=round.diff_sha if basis == "answered" else None,
+        )
+    if not old.is_open and concern.is_raised_on(round.diff_sha):
+        pin = round.pin
+        origin = Origin(
+            round=round.number,
+            path=old.path,
+            head=pin.head,
+            base=pin.base,
+            partial=pin.narrow,
+            elsewhere=not round.code.changes(old.path),
+        )
+        concern = structs.replace(concern, opened_diff_sha=round.diff_sha, origin=origin, covered=True)
+    return structs.replace(concern, file_sha=round.code.file_sha(concern.path))
 
 
-def _closers(case: Case) -> set[str]:
-    """Return the seats whose word counts toward closing the concern."""
-    if not case.concern.covered:
-        return set()
-    return case.answered("fixed", "withdrawn") - case.raisers
+def _after_ruling(old: Concern, ruled: Ruled, round: RoundFacts) -> Concern:
+    """An upholding always counts. A lifting counts only if no run has added to the concern meanwhile."""
+    ruling, adjudicator = ruled.ruling, round.policy.adjudicator
+    if ruling.ruling != "upheld" and (old.state, old.findings) != (ruled.saw.state, ruled.saw.findings):
+        return old
+    old = structs.replace(old, appeal=ruled.saw.appeal)
+    return structs.replace(
+        _moved(old, ("blocking" if ruling.ruling == "upheld" else ruling.ruling, "ruling"), round),
+        ruling=ruling,
+        earlier_ruling=old.ruling or old.earlier_ruling,
+        ruled_diff_sha=round.diff_sha,
+        ruled_by=seat_sha(adjudicator) if adjudicator else None,
+        ruled_without_reading=ruled.without_reading,
+        reproducer_state=after_ruling(old, ruling, round.diff_sha),
+    )
+
+
+def _moved(old: Concern, judgement: Judgement, round: RoundFacts) -> Concern:
+    """Set the state. Closing a concern notes what in the change closed it, so that undoing that reopens it."""
+    state, basis = judgement
+    concern = structs.replace(old, state=state, basis=basis, closing=None)
+    if concern.is_open or basis == "severity":
+        return concern
+    prints = round.code.prints
+    gone = tuple(each for each in old.fingerprint if each not in prints.all)
+    closing = Closing(state=old.state, basis="carried" if old.state == "blocking" else old.basis, lacks=gone)
+    if state != "fixed" or not prints.brings(old.fingerprint):
+        return structs.replace(concern, closing=closing)
+
+    # The code is still there, so something beside it is the fix: an edit to its own file, if there was one.
+    before = round.raised_on(old)
+    gained, lost = (
+        prints.edits_since(before, old.path, old.line),
+        before.edits_since(prints, old.path, old.line),
+    )
+    if not old.is_open or any(line.path == old.path for line in (*gained, *lost)):
+        gained, lost = ([line for line in lines if line.path == old.path] for lines in (gained, lost))
+    edited = [path for path, whole in prints.files.items() if before.files.get(path) != whole][:_MOST_FILES]
+    reverts = undoing(each for line in gained[:1] if line.path == old.path for each in line.prints)
+    has = [*(line.copy for line in gained), *(touching(path) for path in edited if path not in before.files)]
+    lacks = [*gone, *reverts, *(line.copy for line in lost), *filter(None, map(before.files.get, edited))]
+    closing = structs.replace(closing, has=tuple(has), lacks=tuple(lacks))
+    return structs.replace(concern, closing=closing, fingerprint=(*old.fingerprint, *reverts))

@@ -106,8 +106,8 @@ def _review_more(concerns: list[Concern], request: Request) -> list[Step]:
     steps = []
     for base, ids in ids_by_base.items():
         wider = structs.replace(request, base=base, range=None, staged=False, diff=None)
-        if request.range:  # such as a push, whose lane inherits from the branch
-            wider = structs.replace(wider, lane=None)
+        if request.range and request.lane:
+            wider = structs.replace(wider, lane=None, branch=request.lane)
         why = f"This diff is only a part of the change, so it cannot close {', '.join(ids)}. Once that is fixed, run"
         steps.append(Step(why, wider.gate_command(), "fix"))
     return steps

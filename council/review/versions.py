@@ -1,6 +1,5 @@
 """Going between the versions of a file with its diffs."""
 
-import difflib
 from collections.abc import Sequence
 
 from msgspec import structs
@@ -9,7 +8,6 @@ from council.core.diff import FileDiff, Hunk, Status
 
 _OPPOSITE_SIGN = {"+": "-", "-": "+"}
 _OPPOSITE_STATUS: dict[Status, Status] = {"added": "deleted", "deleted": "added", "copied": "deleted"}
-_MOST_LINES_COMPARED = 4_000  # comparing takes time that grows with the square
 
 
 def apply(file: FileDiff, lines: Sequence[str]) -> list[str] | None:
@@ -49,27 +47,6 @@ def shown_lines(sections: Sequence[FileDiff]) -> list[str]:
         for hunk in file.hunks:
             lines += _side(hunk, without="-")
     return lines
-
-
-def compare(old: Sequence[str], new: Sequence[str]) -> str:
-    """Return the hunks of a unified diff from one version to the other. It is empty if they are the same."""
-    start = 0
-    while start < min(len(old), len(new)) and old[start] == new[start]:
-        start += 1
-    skipped = max(start - 3, 0)
-    old = old[skipped : skipped + _MOST_LINES_COMPARED]
-    new = new[skipped : skipped + _MOST_LINES_COMPARED]
-    rows = []
-    for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes():
-        _, old_start, _, new_start, _ = group[0]
-        rows.append(f"@@ -{skipped + old_start + 1} +{skipped + new_start + 1} @@")
-        for tag, old_from, old_to, new_from, new_to in group:
-            if tag == "equal":
-                rows += [f" {line}" for line in old[old_from:old_to]]
-            else:
-                rows += [f"-{line}" for line in old[old_from:old_to]]
-                rows += [f"+{line}" for line in new[new_from:new_to]]
-    return "\n".join(rows)
 
 
 def _side(hunk: Hunk, *, without: str) -> list[str]:

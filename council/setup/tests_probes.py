@@ -56,7 +56,7 @@ def on_the_project(probe: Subject, context: Context, seats: Sequence[Seat], *, b
     if repo is None or not repo.head():
         return structs.replace(probe, tree=None, base_tree=None)
     project = repo.tree("HEAD", context.scratch)
-    head = project
+    head: Tree = project
     if broken:
         head = _BrokenTree(project, _files_to_break(project, seats))
     return structs.replace(probe, tree=head, base_tree=project)

@@ -81,6 +81,10 @@ class Database:
             finally:
                 connection.rollback()
 
+    def revision(self) -> object:
+        """Return a value that differs after any write by another connection."""
+        return self.value("pragma data_version")
+
     def faults(self) -> contextlib.AbstractContextManager[None]:
         """Explain any failure to read or write the record's folder within the block."""
         return explained(self.file)

@@ -1,72 +1,67 @@
 """What the record remembers of each lane and each diff: answers, standings and concern ids."""
 
 import json
+from collections.abc import Iterable
+
+from msgspec import structs
 
 from council.core.digest import digest
+from council.core.fingerprint import fingerprint_of
 from council.core.memory import Answer, Run, Standing
-from council.core.subject import Subject
+from council.core.subject import Pin
 from council.store.database import Database
 from council.store.pieces import save_pieces
-from council.store.runs import start_of_concern
 
-# A lane's own rows, under any of its names, and those of any run on one of its unmerged commits.
-_IN_LANE = """(lane in (select value from json_each(:lanes))
-    or commit_sha in (select value from json_each(:commits)))"""
+_IN_LANE_OR_ON_DIFFS = "(lane = ?1 or diff_sha in (select value from json_each(?2)))"
 
 
 class Lanes:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def round_of(self, subject: Subject) -> int:
-        """Return the lane's latest round if that was on the subject's diff, and otherwise the next round."""
-        sql = "select round, diff_sha from runs where {} order by round desc, seq desc limit 1"
-        rows = self._db.rows(sql.format("lane = :lane"), _parameters(subject))  # the usual case, and quicker
-        if not rows:
-            rows = self._db.rows(sql.format(_IN_LANE), _parameters(subject))
-        if not rows:
-            return 1
-        round, diff_sha = rows[0]
-        if diff_sha == subject.pin.diff_sha:
-            return int(round)
-        return int(round) + 1
+    def round_of(self, pin: Pin) -> int:
+        """Return the lane's latest round if that was on the pin's diff, and otherwise the next round."""
+        sql = "select round, diff_sha from runs where lane = ? order by round desc, seq desc limit 1"
+        if pin.checkout and not pin.lane:
+            last = "select run from standing_rows where lane = ? order by seq desc limit 1"
+            sql = f"select round, diff_sha from runs where id = ({last})"
+        for round, diff_sha in self._db.rows(sql, [pin.work]):
+            return int(round + (diff_sha != pin.diff_sha))
+        return 1
 
-    def history(self, subject: Subject) -> list[tuple[Standing, bool]]:
-        """Return the standings that bear on a subject, oldest first.
+    def standings(self, lane: str | None, diffs: list[str]) -> list[Standing]:
+        """Return a lane's standings and those on any of the diffs, oldest first. Format 2 had a lane for pushes."""
+        sql = f"select json from standings where {_IN_LANE_OR_ON_DIFFS} or lane = 'push:' || ?1 order by seq"
+        return [
+            structs.replace(standing, lane=standing.lane and standing.lane.removeprefix("push:"))
+            for standing in self._db.load(Standing, sql, [lane, json.dumps(diffs)])
+        ]
 
-        Each comes with True if it is the lane's own, and False if it is another lane's on the same diff.
-        """
-        sql = f"select json, {_IN_LANE} from standings where {_IN_LANE} or diff_sha = :diff_sha order by seq"
-        history = []
-        for text, is_own in self._db.rows(sql, _parameters(subject)):
-            history.append((self._db.decode(Standing, text), bool(is_own)))
-        return history
+    def unjudged(self, lane: str | None, diffs: list[str]) -> list[Run]:
+        """Return the runs of a lane, or on any of the diffs, that have asked seats and given no verdict."""
+        sql = f"""select json from runs where {_IN_LANE_OR_ON_DIFFS} and purpose in ('gate', 'review')
+            and not exists (select 1 from verdict_rows where run = runs.id) order by seq"""
+        return self._db.load(Run, sql, [lane, json.dumps(diffs)])
 
-    def runs_out_of_order(self, subject: Subject) -> set[str]:
-        """Return the runs on one of the subject's commits that came after a run on a later one of them."""
-        sql = """select runs.id, commits.key from json_each(:commits) as commits
-            join runs on runs.commit_sha = commits.value order by runs.seq"""
-        ids = set()
-        newest = len(subject.commits)  # the commits are listed newest first
-        for id, position in self._db.rows(sql, _parameters(subject)):
-            if position > newest:
-                ids.add(id)
-            newest = min(newest, position)
-        return ids
+    def has_prints(self) -> bool:
+        return bool(self._db.value("select 1 from prints limit 1"))
 
-    def last_with(self, concern: str) -> list[Standing]:
-        """Return, for every lane and for every diff outside a lane, the latest standing that holds a concern."""
-        sql = """select json, max(seq) from standings where instr(json, ?)
-            group by coalesce(lane, diff_sha) order by 2"""
-        rows = self._db.rows(sql, [start_of_concern(concern)])
-        return [self._db.decode(Standing, text) for text, _ in rows]
+    def diffs_with(self, prints: Iterable[str]) -> list[str]:
+        """Return the diffs that have a finding or a concern whose code has one of the prints."""
+        sql = "select distinct diff_sha from json_each(?) join prints on print = value"
+        return [sha for (sha,) in self._db.rows(sql, [json.dumps(list(prints))])]
 
-    def unjudged(self, subject: Subject) -> list[Run]:
-        """Return the lane's runs on other diffs that have asked seats and given no verdict."""
-        sql = f"""select json from runs where {_IN_LANE} and diff_sha != :diff_sha
-            and purpose in ('gate', 'review') and not exists (select 1 from verdicts where run = runs.id)
-            order by seq"""
-        return self._db.load(Run, sql, _parameters(subject))
+    def save_prints(self, diff_sha: str, prints: Iterable[str]) -> None:
+        sql = "insert or ignore into prints (print, diff_sha) select value, ? from json_each(?)"
+        self._db.execute(sql, [diff_sha, json.dumps(list(prints))])
+
+    def runs_with_content(self, content: str) -> list[Run]:
+        """Return the runs on diffs that have this `content_id`, oldest first."""
+        sql = "select json from contents join runs on runs.id = contents.run where content = ? order by runs.seq"
+        return self._db.load(Run, sql, [content])
+
+    def save_content(self, run: str, content: str) -> None:
+        self._db.insert("contents", run=run, content=content)
 
     def save_standing(self, standing: Standing) -> None:
         """Add a standing to its lane's history, unless it holds nothing."""
@@ -83,6 +78,9 @@ class Lanes:
             )
             for concern in standing.concerns:  # an id from another machine must not be given out again here
                 self._db.insert("concern_ids", once=True, id=concern.id, seed=None)
+            self.save_prints(
+                standing.diff_sha, (each for c in standing.concerns for each in fingerprint_of(c))
+            )
 
     def save_answer(self, run: str, answer: Answer) -> None:
         """Store an answer, unless the record has it already."""
@@ -121,12 +119,3 @@ class Lanes:
             if not self._db.value("select 1 from concern_ids where id = ?", [id]):
                 return id
             taken += 1
-
-
-def _parameters(subject: Subject) -> dict[str, object]:
-    return {
-        "lane": subject.pin.lane,
-        "lanes": json.dumps([subject.pin.lane, *subject.former_lanes]),
-        "commits": json.dumps(subject.commits),
-        "diff_sha": subject.pin.diff_sha,
-    }

@@ -1,6 +1,10 @@
 """The record's tables. A released migration never changes: add a new one, and raise `schema.VERSION`."""
 
+import msgspec
 from sqlite_utils import Database, Migrations
+
+from council.core.fingerprint import fingerprint_of
+from council.core.memory import Run, Standing, WaiverEntry
 
 migrations = Migrations("council")
 
@@ -56,6 +60,51 @@ def m002_pieces(db: Database) -> None:
     db.table("pieces").create_index(["digest"], unique=True)
     _replace_with_view(db, "verdicts", "verdict_rows")
     _replace_with_view(db, "standings", "standing_rows")
+
+
+@migrations()
+def m003_prints_and_waivers(db: Database) -> None:
+    """Index the concerns by their code, and copy the waivers out of the standings into a ledger."""
+    db.create_table("prints", {"print": str, "diff_sha": str}, pk=("print", "diff_sha"))
+    db.create_table("contents", {"content": str, "run": str}, pk=("content", "run"))
+    _create_log(db, "waivers", concern=str, run=str, json=str)
+    db.table("waivers").create_index(["concern"])
+
+    def write(entry: WaiverEntry) -> None:
+        row = [entry.concern, entry.run, msgspec.json.encode(entry).decode()]
+        db.execute("insert into waivers (concern, run, json) values (?, ?, ?)", row)
+
+    held: dict[tuple[str, str], WaiverEntry] = {}  # by lane and concern
+    rows = db.execute(
+        "select standings.json, runs.json from standings join runs on id = run order by standings.seq"
+    )
+    for standing_text, run_text in rows.fetchall():
+        standing, run = (
+            msgspec.json.decode(standing_text, type=Standing),
+            msgspec.json.decode(run_text, type=Run),
+        )
+        for concern in standing.concerns:
+            for each in fingerprint_of(concern):
+                db.execute("insert or ignore into prints values (?, ?)", [each, standing.diff_sha])
+            key = (standing.lane or standing.diff_sha, concern.id)
+            old = held.get(key)
+            if old and old.waiver != concern.waiver:
+                if (
+                    run.pin.is_pull_request
+                    and run.purpose != "unwaive"
+                    and not (old.waiver.by_comment or concern.waiver)
+                ):
+                    continue  # the pull request ignored a local waiver, and nobody took it back
+                write(msgspec.structs.replace(held.pop(key), run=run.id, taken_back=True))
+            if concern.waiver and key not in held:
+                held[key] = WaiverEntry(
+                    concern=concern.id,
+                    run=run.id,
+                    waiver=concern.waiver,
+                    path=concern.path,
+                    claims=concern.claims,
+                )
+                write(held[key])
 
 
 def _create_log(db: Database, name: str, **columns: type) -> None:

@@ -23,6 +23,7 @@ _KEYS = (
     "code_round",
     "reproducer",
     "reproducer_state",
+    "fingerprint",
 )
 _CUT = re.compile(f'(?="(?:{"|".join(_KEYS)})":)')
 

@@ -8,6 +8,7 @@ from council.store.lanes import Lanes
 from council.store.leftovers import Leftovers
 from council.store.locks import RunLocks
 from council.store.runs import Runs
+from council.store.waivers import Waivers
 
 
 class Record:
@@ -18,6 +19,7 @@ class Record:
         self.locks = RunLocks(self.db)
         self.runs = Runs(self.db, self.locks)
         self.lanes = Lanes(self.db)
+        self.waivers = Waivers(self.db)
         self.diffs = Diffs(self.db)
         self.leftovers = Leftovers(self.db, self.locks)
 

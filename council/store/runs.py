@@ -65,9 +65,6 @@ class Runs:
 
     def add(self, run: Run) -> None:
         """Store a run as it is given."""
-        commit = run.pin.head
-        if run.pin.kind == "doc":  # its concerns must not pass to the branches that hold this commit
-            commit = None
         self._db.insert(
             "runs",
             id=run.id,
@@ -76,7 +73,7 @@ class Runs:
             ended=run.ended,
             lane=run.pin.lane,
             round=run.round,
-            commit_sha=commit,
+            commit_sha=run.pin.head,
             diff_sha=run.pin.diff_sha,
             policy_sha=run.policy_sha,
             json=run,
@@ -95,9 +92,8 @@ class Runs:
             return None
         return found[0]
 
-    def by_id(self, ids: list[str]) -> dict[str, Run]:
-        runs = self._select("id in (select value from json_each(?))", json.dumps(ids))
-        return {run.id: run for run in runs}
+    def by_id(self, ids: list[str]) -> list[Run]:
+        return self._select("id in (select value from json_each(?))", json.dumps(ids))
 
     def find(self, name: str | None) -> Run:
         """Return the one run whose id starts or ends with `name`, or without a name the latest run."""
@@ -128,7 +124,13 @@ class Runs:
         return self._select(where, json.dumps(folders), limit=limit)
 
     def latest_by_lane(self) -> list[Run]:
-        return self._select("seq in (select max(seq) from runs where purpose != 'import' group by lane)")
+        """Return each lane's latest run. The runs that format 2 kept in a `push:` lane are in none."""
+        latest = "seq in (select max(seq) from runs where purpose != 'import' group by lane)"
+        return self._select(f"{latest} and coalesce(lane, '') not glob 'push:*'")
+
+    def last_verdict_number(self) -> int | None:
+        number: int | None = self._db.value("select max(seq) from verdict_rows")
+        return number
 
     def older_than(self, moment: float) -> list[Run]:
         """Return the runs that had ended by then, and the unended ones that had started."""
@@ -230,12 +232,12 @@ class Runs:
     def verdict_with(self, concern: str, lane: str | None) -> Verdict | None:
         """Return the latest verdict that holds the concern: the lane's own, if it has one."""
         where = "instr(json, ?) order by coalesce(lane = ?, 0) desc, seq desc"
-        return self._first_verdict(where, start_of_concern(concern), lane)
+        return self._first_verdict(where, _start_of_concern(concern), lane)
 
     def verdicts_with(self, concern: str) -> list[Verdict]:
         """Return every verdict that holds the concern, oldest first."""
         sql = "select json from verdicts where instr(json, ?) order by seq"
-        return self._db.load(Verdict, sql, [start_of_concern(concern)])
+        return self._db.load(Verdict, sql, [_start_of_concern(concern)])
 
     def verdicts_of(self, lane: str | None = None) -> list[Verdict]:
         """Return the verdicts of one lane, or of all lanes, oldest first."""
@@ -269,6 +271,6 @@ class Runs:
         return verdicts[0]
 
 
-def start_of_concern(id: str) -> str:
+def _start_of_concern(id: str) -> str:
     """Return how a concern starts in the JSON of a verdict or a standing. A mere mention of its id does not look so."""
     return f'{{"id":"{id}","severity"'

@@ -7,7 +7,7 @@ from pathlib import Path
 from council.core.errors import Unavailable
 from council.store import faults
 
-VERSION = 2  # the number of migrations
+VERSION = 3  # the number of migrations
 
 
 def open_database(file: Path) -> sqlite3.Connection:

@@ -22,6 +22,13 @@ class Streak(Struct):
     handed_over: list[str] = []  # the conversations that are blocked no more
 
 
+class Seen(Struct):
+    """How far the hook has followed the default branch from one worktree, and what the person was told."""
+
+    default_tip: str | None = None
+    told: list[str] = []
+
+
 class Conversation(Struct):
     """What one conversation of an agent has been told."""
 
@@ -38,6 +45,12 @@ class Stops:
 
     def save_streak(self, worktree: Path, streak: Streak) -> None:
         self._save(self._file("worktree", str(worktree)), streak)
+
+    def seen(self, worktree: Path) -> Seen:
+        return self._load(self._file("seen", str(worktree)), Seen)
+
+    def save_seen(self, worktree: Path, seen: Seen) -> None:
+        self._save(self._file("seen", str(worktree)), seen)
 
     def conversation(self, id: str) -> Conversation:
         return self._load(self._file("conversation", id), Conversation)
@@ -58,6 +71,7 @@ class Stops:
     def _save(self, file: Path, value: object) -> None:
         """Replace a file in one step. A failure is an error, since a block that is not counted could loop."""
         with self._db.faults():
+            file.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             file.parent.mkdir(exist_ok=True)
             draft = file.with_suffix(f".{os.getpid()}")
             draft.write_bytes(msgspec.json.encode(value))

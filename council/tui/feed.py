@@ -7,7 +7,6 @@ from council.core import events
 from council.core.memory import Run
 from council.core.verdict import Verdict
 from council.core.view import Phase, RunView, SeatView
-from council.store.changes import revision
 from council.store.record import Record
 
 SeatPhase = Phase | Literal["abandoned"]
@@ -93,7 +92,7 @@ class Feed:
     def poll(self) -> bool:
         """Look at the record, and return whether there is anything new to show: a write, or the next second."""
         now = self._clock()
-        current = revision(self.record.db)
+        current = self.record.db.revision()
         if current == self._revision and int(now) == int(self.now):
             return False
         if current != self._revision:

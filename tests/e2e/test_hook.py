@@ -59,7 +59,7 @@ def test_a_blocker_stops_the_push_until_it_is_fixed(repo, origin, seat):
     assert "\nCOUNCIL-CONCERN " in seat.prompts[1]
 
 
-def test_exactly_the_pushed_commits_are_gated(repo, origin, seat):
+def test_the_branch_is_gated_as_far_as_it_is_pushed(repo, origin, seat):
     repo.commit({"one.py": "x = 1\n"})
     repo.git("push", "origin", "feat")
     repo.commit({"two.py": "x = 2\n"})
@@ -68,7 +68,7 @@ def test_exactly_the_pushed_commits_are_gated(repo, origin, seat):
     repo.write({"dirty.py": "x = 4\n"})
     repo.git("push", "origin", f"{third}:refs/heads/feat")
 
-    assert reviewed(seat) == [["one.py"], ["three.py", "two.py"]]
+    assert reviewed(seat) == [["one.py"], ["one.py", "three.py", "two.py"]]
 
 
 def test_one_bad_ref_among_several_stops_the_push(repo, origin, seat):
@@ -142,7 +142,7 @@ def test_the_pre_commit_tool_names_the_push_in_the_environment(council, repo, or
     result = council(*args, env=env)
 
     assert result.code == FAIL
-    assert reviewed(seat) == [["app.py"]]
+    assert reviewed(seat) == [["app.py", "one.py"]]
 
     result = council(*args)
 

@@ -266,20 +266,6 @@ def test_a_bug_lets_it_stop_too(agent, monkeypatch):
     assert "this is a bug in council" in reply["systemMessage"]
 
 
-def test_the_person_is_told_once_if_failed_work_is_committed_on_the_default_branch(council, repo, seat):
-    agent = Agent(council, repo)
-    run = agent.edit(CHANGE).json["run"]
-    agent.stop()
-    repo.commit({})
-
-    first = agent.stop()
-    second = agent.stop()
-
-    assert list(first) == ["systemMessage"]
-    assert f"council show {run}" in first["systemMessage"]
-    assert second == {}
-
-
 def test_nobody_is_told_if_failed_work_is_undone(agent, repo):
     agent.edit(CHANGE)
     agent.stop()

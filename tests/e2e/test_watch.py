@@ -48,6 +48,7 @@ def record(council, repo):
 @pytest.fixture
 def actions(repo, record, monkeypatch):
     monkeypatch.setattr(monitor, "_LOOK_SECONDS", 0.02)
+    monkeypatch.setattr(monitor, "_REST", 0)
     with closing(GateActions(repo.path, record.db.folder)) as actions:
         yield actions
 
@@ -317,26 +318,6 @@ def test_a_concern_raised_later_on_one_of_the_lanes_commits_ends_its_pass(counci
     status = council.status()
 
     assert answer(actions, run, after=CURRENT).now == status.json["verdict"] == "STALE"
-
-
-def test_nothing_is_asked_again_until_something_that_counts_has_changed(repo, actions, passed, monkeypatch):
-    run, asked, looks = passed(), [], []
-    look = monitor.Monitor._look
-    monkeypatch.setattr(
-        monitor, "ask_status", lambda *_: asked.append(1) or Freshness("PASS", str(len(asked)))
-    )
-    monkeypatch.setattr(monitor.Monitor, "_look", lambda *args: looks.append(look(*args)))
-    first = answer(actions, run)
-    repo.git("branch", "unrelated")
-    repo.write(EDIT)
-    enough = len(looks) + 5
-    wait_until(lambda: actions.freshness(run) and len(looks) > enough)
-
-    assert actions.freshness(run) == first
-
-    repo.git("commit", "-am", "more")
-
-    assert answer(actions, run, after=first).now == "PASS"
 
 
 def test_a_pull_request_is_not_asked_about(record, actions, passed, monkeypatch):

@@ -20,9 +20,10 @@ from council.core.request import Request
 from council.core.seat import Seat
 from council.core.subject import Pin, Subject
 from council.gate.amend import Amendment
+from council.gate.clearance import clearance
+from council.gate.memory import Memory
 from council.gate.pipeline import run_gate
 from council.gate.seating import apply_path_rules
-from council.gate.status import status
 from council.panel.context import Context, Controls
 from council.store.record import Record
 from tests.support.judging import DictTree, diff_of, seat
@@ -107,9 +108,8 @@ class Lane(RuleBasedStateMachine):
             narrow=bool(before),
             covered=tuple(file.path for file in diff.files if before and file.path not in before),
         )
-        commits = tuple(f"h{number + 1}" for number in range(len(self.commits)))
         return Change(
-            subject=Subject(pin=pin, diff=diff, tree=DictTree(files), commits=commits),
+            subject=Subject(pin=pin, diff=diff, tree=DictTree(files)),
             files=tuple(file for file in diff.files if file.path != LOCK),
             not_reviewed=tuple(Skipped(LOCK, "excluded") for file in diff.files if file.path == LOCK),
         )
@@ -203,11 +203,6 @@ class Lane(RuleBasedStateMachine):
         self.base += "'"
         self.commit(self.commits[-1])
 
-    @rule()
-    def rename_the_branch(self):
-        self.lane += "+"
-        self.last = None
-
     @rule(a=moods, b=moods, judge=moods, garble=st.sampled_from(GARBLINGS), fresh=st.booleans())
     def gate(self, a, b, judge, garble, fresh):
         self.moods, self.garble = {"a": a, "b": b, "judge": judge}, garble
@@ -215,7 +210,7 @@ class Lane(RuleBasedStateMachine):
         self.whole_diffs.add(self.last.diff_sha)
         self.note_closings(self.last.diff_sha, DEFECTS)
         self.check(self.last)
-        assert status(*self.inputs()).verdict == self.last.verdict
+        assert clearance(Memory(*self.inputs())).verdict == self.last.verdict
 
     @precondition(lambda self: self.commits[-2] and self.commits[-2] != self.commits[-1])
     @rule(mood=moods, then_gate=st.booleans())
@@ -262,7 +257,7 @@ class Lane(RuleBasedStateMachine):
 
     @invariant()
     def status_never_clears_an_unanswered_concern(self):
-        self.check(status(*self.inputs()))
+        self.check(clearance(Memory(*self.inputs())))
 
     def check(self, verdict):
         if verdict.verdict != "PASS":

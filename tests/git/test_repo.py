@@ -97,7 +97,7 @@ def test_the_default_branch_is_origins_head_then_its_main_then_its_master(
 
     default = found.default_branch()
 
-    assert default == (expected, commits[expected])
+    assert default[:2] == (expected, commits[expected])
 
 
 def test_with_no_remote_the_default_branch_is_the_local_one(repo, found):
@@ -105,7 +105,7 @@ def test_with_no_remote_the_default_branch_is_the_local_one(repo, found):
 
     default = found.default_branch()
 
-    assert default == ("main", head)
+    assert default[:2] == ("main", head)
 
 
 @pytest.fixture
@@ -122,7 +122,7 @@ def impostors(repo):
 def test_nothing_poses_as_the_default_branch(found, impostors):
     default = found.default_branch()
 
-    assert default == ("main", impostors)
+    assert default[:2] == ("main", impostors)
     assert found.current_branch() == "origin/main"
 
 

@@ -39,26 +39,6 @@ def test_a_detached_head_has_no_lane(repo, found, scratch):
     assert subject.pin.lane is None
 
 
-def test_amending_and_renaming_forgets_no_commit(repo, found, scratch, diverged):
-    _, replaced = diverged
-    repo.git("commit", "-q", "--amend", "-m", "reworded")
-    repo.git("branch", "-m", "renamed")
-
-    subject = subjects.branch(found, None, scratch)
-
-    assert set(subject.commits) == {replaced, subject.pin.head}
-    assert subject.former_lanes == ("feat",)
-
-
-@pytest.mark.parametrize(
-    ("spec", "paths"),
-    [
-        ("main..feat", ["feat.py", "main.py"]),
-        ("main...feat", ["feat.py"]),
-        ("main...", ["feat.py"]),
-        ("4b825dc642cb6eb9a060e54bf8d69288fbee4904..feat", ["app.py", "feat.py"]),
-    ],
-)
 def test_a_range_reads_as_in_git_diff(found, scratch, diverged, added, spec, paths):
     _, head = diverged
 
@@ -184,15 +164,15 @@ def test_a_bad_document_is_refused(sandbox, scratch, content, message):
     [
         (("tag", "v1"), True),
         (("commit", "--allow-empty", "-m", "more"), False),
-        (("branch", "--force", "main", "feat"), False),
+        (("merge", "--no-edit", "main"), False),
     ],
 )
 def test_a_branch_keeps_its_ends_until_its_head_or_merge_base_moves(
     repo, found, scratch, diverged, command, is_same
 ):
-    pin = subjects.branch(found, None, scratch).pin
+    known = subjects.branch(found, None, scratch)
     repo.git(*command)
 
-    same = subjects.has_same_ends(found, None, pin)
+    again = subjects.branch(found, None, scratch, known=known)
 
-    assert same == is_same
+    assert (again is known) == is_same

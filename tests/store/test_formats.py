@@ -99,7 +99,7 @@ def test_its_open_concern_and_its_waiver_carry_into_the_next_round(
 def test_had_it_been_made_here_its_waiver_would_be_that_of_a_deleted_branch(
     council, repo, database, verdicts
 ):
-    opened, _ = verdicts[-1]["concerns"]
+    opened, waived = verdicts[-1]["concerns"]
     with database:
         database.execute("update runs set json = json_set(json, '$.host', ?)", [platform.node()])
     repo.commit({"auth.py": "log(user)\n"})
@@ -108,4 +108,4 @@ def test_had_it_been_made_here_its_waiver_would_be_that_of_a_deleted_branch(
 
     result = council.gate()
 
-    assert states(result) == {opened["id"]: "blocking"}
+    assert states(result) == {opened["id"]: "blocking", waived["id"]: "blocking"}

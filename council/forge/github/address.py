@@ -46,7 +46,7 @@ def locate_repository(slug: str | None, remote: Location | None) -> Address:
         slug = remote.path
     if not slug:
         raise CouncilError(
-            "There is no origin remote on GitHub or GitLab to say which repository is meant.",
+            "There is no remote on GitHub or GitLab to say which repository is meant.",
             "Name it with --repo OWNER/NAME, or give the pull request's URL."
             " For a GitLab server of your own, set GITLAB_API_URL.",
         )

@@ -89,7 +89,7 @@ def locate_project(project: str | None, remote: Location | None) -> Address:
         project = _project_at(remote, api)
     if not project:
         raise CouncilError(
-            "There is no origin remote on GitLab to say which project is meant.",
+            "There is no remote on GitLab to say which project is meant.",
             "Name it with --repo GROUP/NAME, or give the merge request's URL.",
         )
     return _checked(api, project)

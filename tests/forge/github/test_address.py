@@ -34,7 +34,7 @@ def test_the_remote_names_the_server_and_the_repository(remote, expected):
     "remote", [None, "/srv/shop.git", "../a/b", "C:/code/shop", "git@gitlab.com:a/b.git"]
 )
 def test_a_remote_that_is_not_on_github_names_nothing(remote):
-    with pytest.raises(CouncilError, match="no origin remote on GitHub"):
+    with pytest.raises(CouncilError, match="no remote on GitHub"):
         locate_repository(None, parse_location(remote))
     assert locate_repository("example/shop", parse_location(remote)) == PUBLIC
 

@@ -67,7 +67,7 @@ def test_a_jobs_project_holds_under_another_address_of_its_server_but_not_on_git
 @pytest.mark.parametrize(
     ("pr", "project", "message"),
     [
-        ("46", None, "no origin remote on GitLab"),
+        ("46", None, "no remote on GitLab"),
         ("46", "shop", "does not name a project"),
         ("46", "a/../b", "does not name a project"),
         ("46", "a/b?c", "does not name a project"),

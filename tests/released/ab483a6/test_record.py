@@ -21,7 +21,7 @@ from tests.released.ab483a6.history import (
     waivers,
 )
 from tests.released.history import released_part, states
-from tests.support.codes import FAIL, OK, PASS
+from tests.support.codes import FAIL, INCONCLUSIVE, OK, PASS
 from tests.support.sandbox import Repo
 
 DUMP = (FIXTURES / "record.sql").read_text(encoding="utf-8")
@@ -159,7 +159,11 @@ def test_a_finding_raised_again_is_covered_unless_its_waiver_was_taken_back(
 
 @pytest.mark.parametrize(
     ("id", "code", "state"),
-    [(WAIVED, FAIL, "blocking"), (WAIVED_DISPUTE, FAIL, "blocking"), (WAIVED_ADVISORY, PASS, "advisory")],
+    [
+        (WAIVED, FAIL, "blocking"),
+        (WAIVED_DISPUTE, INCONCLUSIVE, "disputed"),
+        (WAIVED_ADVISORY, PASS, "advisory"),
+    ],
 )
 def test_a_released_waiver_can_be_taken_back(council, repo, seat, id, code, state):
     seat.script({"earlier": "fixed"})

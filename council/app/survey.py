@@ -1,0 +1,69 @@
+"""What `council status` says now of the subjects of past runs, for `status --all` and the live view."""
+
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+
+from msgspec import structs
+
+from council.app.job import Desk
+from council.app.refs import Branches, branch_of, folder_of, moved_to
+from council.app.worktrees import worktree_of
+from council.core.errors import CouncilError
+from council.core.freshness import Freshness
+from council.core.memory import Run
+from council.core.policy import POLICY_FILE
+from council.core.request import Request, command_line
+from council.core.verdict import Verdict
+from council.gate.clearance import clearance
+from council.git.repo import Repo
+
+
+class Survey:
+    """One look at a repository. What its lanes share is read once, and neither a forge nor a remote is asked."""
+
+    def __init__(self, cwd: Path, stack: ExitStack) -> None:
+        self._cwd, self._stack = cwd, stack
+        self._desks: dict[Request, Desk] = {}
+
+    @cached_property
+    def _branches(self) -> Branches:
+        return Branches.read(Repo.find(self._cwd))
+
+    def status_of(self, run: Run) -> Verdict | Freshness:
+        """Return the verdict that holds for the run's request, or why there is none to give."""
+        request, branch = run.request, branch_of(run)
+        if request.pr or request.event:
+            command = command_line(["status", *request.flags()])
+            return Freshness("unknown", f"Only the forge knows whether it has moved. Ask with: {command}")
+        if request.diff and (request.diff == "-" or not Path(request.cwd, request.diff).is_file()):
+            return Freshness("unknown", "The patch is not in a file, so it cannot be read again.")
+        if branch and branch not in self._branches.tips and branch not in self._branches.checkouts:
+            return Freshness("STALE", f"The branch {branch} no longer exists.")
+        try:
+            request = self._request_for(run, branch)
+            return clearance(self._desk_for(request).job(request).memory)
+        except (CouncilError, OSError) as error:
+            return Freshness("unknown", str(error))
+
+    def _request_for(self, run: Run, branch: str | None) -> Request:
+        checkout = self._branches.checkouts.get(branch or "")
+        if branch is None or (checkout and run.request.worktree):
+            return self._branches.request_to_repeat(run)
+        request = structs.replace(run.request, worktree=False, branch=branch)
+        return moved_to(checkout or folder_of(run, self._cwd), request)
+
+    def _desk_for(self, request: Request) -> Desk:
+        """A branch's commits read the same from any worktree, unless that has a policy of its own."""
+        if request.branch and not request.config:
+            shared = self._desk_at(Request(cwd=str(self._cwd)))
+            origin = shared.source.origin if shared.source else None
+            root = worktree_of(request.cwd) or self._cwd
+            if origin == "default_branch" or (origin != "checkout" and not (root / POLICY_FILE).is_file()):
+                return shared
+        return self._desk_at(Request(cwd=request.cwd, config=request.config))
+
+    def _desk_at(self, place: Request) -> Desk:
+        if place not in self._desks:
+            self._desks[place] = Desk(place, self._stack, offline=True)
+        return self._desks[place]

@@ -1,0 +1,189 @@
+"""Knowing code by its content, whatever file, line or commit it is in.
+
+A *print* is a changed line's sign and a digest of its text. Records and summary comments hold prints, so
+the way in which they are made never changes.
+"""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+from council.core.diff import FileDiff, Hunk
+from council.core.digest import digest
+from council.core.verdict import Concern
+
+_TELLING = 18  # characters. A shorter line, such as `return None`, is known only with its neighbours.
+_MOST_LINES = 8  # that stand for a finding which cites no changed line
+_MOST_EDITS = 50  # that stand for a fix
+_LAYOUT = re.compile(r"\s(?:#|//)\s.*|[\s,;]")
+_PYTHON_LAYOUT = re.compile(r"\s#\s.*|[\s,;]")
+_BOILERPLATE = re.compile(r"[#*]|/[/*]|import|from|using|package")
+
+
+class ChangedLine(NamedTuple):
+    path: str
+    number: int  # at the head; for a removed line, that of the line which follows it
+    text: str  # without its layout
+    prints: tuple[str, ...]  # each is enough to know it by; none if it is short and has no neighbours
+    copy: str  # a print that tells it from the change's other lines with the same text
+    hunk: int
+
+
+class Prints:
+    """The prints of a change. A file that is `unread`, or has no lines to read, is known only as a whole."""
+
+    def __init__(self, files: Sequence[FileDiff], unread: Collection[str] = ()) -> None:
+        self._files = files
+        self._unread = unread
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """By path, one print for all of a file's change."""
+        return {file.path: _print("=", digest(file.path, file.content())) for file in self._files}
+
+    @cached_property
+    def lines(self) -> list[ChangedLine]:
+        lines = []
+        copies: Counter[str] = Counter()
+        for file in self._files:
+            if file.path in self._unread or file.unreadable or not file.hunks:
+                lines.append(ChangedLine(file.path, 0, "", (), self.files[file.path], 0))
+                continue
+            for hunk in file.hunks:
+                for sign, number, text, prints in _changed(file.path, hunk):
+                    bare = prints[0] if len(text) >= _TELLING else _print(sign, text)
+                    copies[bare] += 1
+                    copy = bare if copies[bare] == 1 else f"{bare}.{copies[bare]}"
+                    lines.append(ChangedLine(file.path, number, text, prints, copy, hunk.new_start))
+        return lines
+
+    @cached_property
+    def all(self) -> set[str]:
+        of_lines = (each for line in self.lines for each in (line.copy, *line.prints))
+        return {*of_lines, *self.files.values(), *map(touching, self.files)}
+
+    def brings(self, fingerprint: Iterable[str]) -> bool:
+        return any(each in self.all for each in fingerprint)
+
+    def paths_with(self, fingerprint: Collection[str]) -> list[str]:
+        """Return the files in which the change brings this code."""
+        wanted = set(fingerprint)
+        return list(
+            {line.path: None for line in self.lines if not wanted.isdisjoint((line.copy, *line.prints))}
+        )
+
+    def at(self, path: str | None, number: int | None, quote: str | None = None) -> tuple[str, ...]:
+        """Return the fingerprint of a place: the changed lines that are cited, or else those around them."""
+        lines = self._by_path.get(path or "", [])
+        chosen = _quoted(lines, number, quote) or [
+            line for line in lines if line.number == number and line.copy[0] == "+"
+        ]
+        if not chosen and lines and number:
+            lines = sorted(lines, key=lambda line: abs(line.number - number))
+            chosen = [line for line in lines if line.hunk == lines[0].hunk][:_MOST_LINES]
+        if chosen:
+            return tuple(each for line in chosen for each in line.prints or (line.copy,))
+        lines = lines or [line for line in self.lines if line.path not in self._unread]
+        own = [line for line in lines if not _BOILERPLATE.match(line.text)]
+        chosen = sorted(own or lines, key=lambda line: -len(line.text))[:_MOST_LINES]
+        return tuple(each for line in chosen for each in line.prints or (self.files[line.path],))
+
+    def edits_since(self, other: "Prints", path: str | None, number: int | None) -> list[ChangedLine]:
+        """Return one line for each stretch that this change has and the other lacks, nearest to the place first."""
+        stretches = groupby(self.lines, key=lambda line: (line.copy not in other.all, line.path, line.hunk))
+        edits = [max(lines, key=lambda line: len(line.text)) for (is_new, *_), lines in stretches if is_new]
+        edits.sort(key=lambda line: (line.path != path, abs(line.number - (number or 0))))
+        return edits[:_MOST_EDITS]
+
+    @cached_property
+    def _by_path(self) -> dict[str, list[ChangedLine]]:
+        by_path: dict[str, list[ChangedLine]] = {}
+        for line in self.lines:
+            by_path.setdefault(line.path, []).append(line)
+        return by_path
+
+
+def touching(path: str) -> str:
+    """Return the print of any change to a file."""
+    return _print("=", path)
+
+
+def undoing(prints: Iterable[str]) -> tuple[str, ...]:
+    """Return the prints of a change that takes these lines back."""
+    return tuple(("-" if each[0] == "+" else "+") + each[1:] for each in prints)
+
+
+def fingerprint_of(concern: Concern) -> tuple[str, ...]:
+    """Return a concern's fingerprint. One that was stored without is known by its excerpt and its quotes."""
+    if concern.fingerprint:
+        return concern.fingerprint
+    rows = (concern.code or "").split("\n")
+    texts = [_bare(concern.path, row.partition("|")[2]) for row in rows]
+    cited = [index for index, row in enumerate(rows) if row.startswith(">") and texts[index]]
+    prints = [
+        each for index in cited for each in _in_context("+", texts, index) or [_print("+", texts[index])]
+    ]
+    for finding in concern.findings:
+        for text in (_bare(finding.path, row) for row in (finding.quote or "").split("\n")):
+            if len(text) >= _TELLING or (text and not any(text in line for line in texts)):
+                prints += [_print("+", text), _print("-", text)]
+    return tuple(dict.fromkeys(prints))
+
+
+def _changed(path: str, hunk: Hunk) -> Iterator[tuple[str, int, str, tuple[str, ...]]]:
+    """Yield each changed line that is not blank: its sign, its number, its text and its prints in context."""
+    rows = []
+    number = hunk.new_start
+    for line in hunk.lines():
+        rows.append((line.sign, number, _bare(path, line.text)))
+        number += line.sign != "-"
+    for sign in "-+":
+        side = [row for row in rows if row[0] in (sign, " ") and row[2]]
+        texts = [text for _, _, text in side]
+        for index, row in enumerate(side):
+            if row[0] == sign:
+                yield *row, _in_context(sign, texts, index)
+
+
+def _in_context(sign: str, texts: Sequence[str], index: int) -> tuple[str, ...]:
+    """Return the prints of a line with as many lines above it, and below it, as make it telling."""
+    prints: dict[str, None] = {}
+    for direction in (-1, 1):
+        text, other = texts[index], index + direction
+        while len(text) < _TELLING and 0 <= other < len(texts):
+            text = texts[other] + text if direction < 0 else text + texts[other]
+            other += direction
+        if len(text) >= _TELLING:
+            prints[text] = None
+    return tuple(_print(sign, text) for text in prints)
+
+
+def _quoted(lines: Sequence[ChangedLine], number: int | None, quote: str | None) -> list[ChangedLine]:
+    """Return the changed line that each row of a quote is from. Only an added one has a number to check."""
+    rows = (quote or "").split("\n")
+    found = []
+    for row in rows if lines else ():
+        text = _bare(lines[0].path, row).lstrip("+-")
+        holders = [line for line in lines if text and text in line.text]
+        added = [
+            line
+            for line in holders
+            if line.copy[0] == "+" and abs(line.number - (number or line.number)) < len(rows)
+        ]
+        removed = [line for line in holders if line.copy[0] == "-"]
+        found += sorted(added or removed, key=lambda line: abs(line.number - (number or 0)))[:1]
+    return found
+
+
+def _bare(path: str | None, text: str) -> str:
+    """Return a line without what a formatter or a remark changes: space, commas, kind of quotes, a closing comment."""
+    layout = _PYTHON_LAYOUT if path and path.endswith(".py") else _LAYOUT
+    return layout.sub("", text.strip()).replace("'", '"')
+
+
+def _print(sign: str, text: str) -> str:
+    return sign + hashlib.blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()

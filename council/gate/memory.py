@@ -1,0 +1,193 @@
+"""All that the record knows of one change: its concerns, their waivers, and what seats have said of it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from msgspec import structs
+
+from council.core.change import Change, touched_paths
+from council.core.diff import content_id
+from council.core.findings import reaches
+from council.core.fingerprint import Prints
+from council.core.memory import Answer, Run, Standing, WaiverEntry
+from council.core.policy import Policy
+from council.core.subject import Pin, Subject
+from council.core.verdict import LASTING, Concern
+from council.gate.earlier import EarlierRounds
+from council.panel.context import Context
+from council.review.anchor import Code
+from council.review.assess import assess
+from council.review.gather import NewConcernId
+from council.review.rebase import Rebase
+from council.review.recall import History, recall
+from council.review.states import RoundFacts
+from council.review.waivers import covers, is_honoured
+
+
+class Memory:
+    """Each call reads the record anew, since another run or a waiver may have added to it."""
+
+    def __init__(self, change: Change, policy: Policy, context: Context) -> None:
+        self.change, self.policy, self.context = change, policy, context
+        self.record = context.record
+        unread = {skipped.path for skipped in change.not_reviewed}
+        self.code = Code(change.subject.diff.files, change.tree, unread)
+        self.earlier = EarlierRounds(change, self.code, context)
+
+    def of(self, run: Run) -> "Memory":
+        """Return the memory of the change that an earlier run saw, as far as the record has its diff."""
+        subject = Subject(pin=run.pin, diff=self.earlier.diff_of(run.pin.diff_sha))
+        change = Change(subject=subject, files=subject.diff.files, has_own_lane=run.pin.lane is not None)
+        return Memory(change, self.policy, self.context)
+
+    def answers(self) -> list[Answer]:
+        """Return all that seats have said about this diff, or about one that differs only by a rebase."""
+        answers = self.record.lanes.answers
+        twins = [rebase.answer(answer) for sha, rebase in self._twins.items() for answer in answers(sha)]
+        return [*twins, *answers(self.change.pin.diff_sha)]
+
+    def history(self, round: int, unsaved: Sequence[Standing] = ()) -> History:
+        """Return the concerns that bear on the change, with the waivers that hold for it."""
+        standings = [*self._standings(), *unsaved]
+        history = recall(standings, self.change, self.code.prints, self.policy.sha, round)
+        concerns, waivers = dict(history.concerns), {}
+        ledger = self.record.waivers.in_force(concerns)
+        for entry in ledger:
+            concern = history.concerns[entry.concern]
+            if any(self._goes_on(run, path) for run, path in self.places_of(entry, standings)):
+                concerns[concern.id] = concern
+                if covers(entry, concern) and is_honoured(entry.waiver, self.change.pin, self.policy):
+                    waivers[concern.id] = entry.waiver
+            elif not (
+                concern.id in waivers
+                or concern.id in history.judged_here
+                or self.code.prints.brings(concern.fingerprint)
+            ):
+                concerns.pop(concern.id, None)  # it was accepted for other work, and its code is not here
+        ever_waived = frozenset(entry.concern for entry in ledger)
+        return structs.replace(history, concerns=concerns, waivers=waivers, ever_waived=ever_waived)
+
+    def unjudged(self, new_id: NewConcernId) -> list[Standing]:
+        """Return, as standings, what runs on other diffs have found and not judged: they are slow, or were killed."""
+        runs = self.record.lanes.unjudged(self.change.pin.work, self._diffs_with_its_code())
+        standings: list[Standing] = []
+        for run in {run.pin.diff_sha: run for run in runs}.values():
+            if run.pin.diff_sha == self.change.pin.diff_sha or run.pin.diff_sha in self._twins:
+                continue
+            then = self.of(run)
+            history = then.history(run.round, standings)
+            round = RoundFacts(pin=run.pin, policy=self.policy, code=then.code, number=run.round)
+            grown = [
+                concern
+                for concern in assess(history, _without_nits(then.answers(), self.policy), round, new_id)
+                if concern.is_outstanding
+                and (
+                    concern.id not in history.concerns
+                    or history.concerns[concern.id].findings != concern.findings
+                )
+            ]
+            standings.append(standing_of(run, grown, official=False))
+        return standings
+
+    def places_of(
+        self, entry: WaiverEntry, standings: Sequence[Standing] | None = None
+    ) -> list[tuple[Run, str | None]]:
+        """Return the runs in which a waiver has held, newest first, each with its concern's file then."""
+        paths = {entry.run: entry.path} | {
+            standing.run: concern.path
+            for standing in (self._standings() if standings is None else standings)
+            for concern in standing.concerns
+            if concern.id == entry.concern and concern.waiver == entry.waiver
+        }
+        return [(run, paths[run.id]) for run in self.record.runs.by_id(list(paths))]
+
+    def _goes_on(self, run: Run, path: str | None) -> bool:
+        """Return whether this change is the work that a run saw. A waiver holds for that work and no other."""
+        then, now, work = run.pin, self.change.pin, self.context.work
+        if then.diff_sha == now.diff_sha or then.diff_sha in self._twins:
+            return True
+        is_same_lane = then.lane is not None and then.lane.removeprefix("push:") == now.lane
+        if then.is_pull_request and now.is_pull_request:
+            return is_same_lane and (then.kind != now.kind or then.label == now.label)
+        if work is None:
+            return is_same_lane
+        if not (is_same_lane and self.change.has_own_lane) and not self._carries_files_of(then, path):
+            return False
+        if work.is_kept(run, path) or work.has_commit_of(run):
+            return True
+        return not is_same_lane and work.has_copy_of(run, self.earlier.diff_of(then.diff_sha).raw)
+
+    def _carries_files_of(self, then: Pin, path: str | None) -> bool:
+        """Return whether the change has, under whatever names, that file of an earlier diff and most of the others."""
+        touched = touched_paths(self.change.subject)
+        files = self.earlier.diff_of(then.diff_sha).files
+        lost = [
+            file.path
+            for file in files
+            if file.path not in touched
+            and not all(line.copy in self.code.prints.all for line in Prints([file]).lines)
+        ]
+        return path not in lost and len(lost) * 2 < len(files)
+
+    def _standings(self) -> list[Standing]:
+        pin = self.change.pin
+        diffs = [pin.diff_sha, *self._twins, *self._diffs_with_its_code()]
+        return [
+            self._twins[standing.diff_sha].standing(standing)
+            if standing.diff_sha in self._twins
+            else standing
+            for standing in self.record.lanes.standings(pin.work, diffs)
+        ]
+
+    def _diffs_with_its_code(self) -> list[str]:
+        lanes = self.record.lanes
+        return lanes.diffs_with(self.code.prints.all) if lanes.has_prints() else []
+
+    @cached_property
+    def content(self) -> str:
+        return content_id(self.change.subject.diff.files)
+
+    @cached_property
+    def _twins(self) -> dict[str, Rebase]:
+        """The diffs that have the same hunks on another base, by their SHA."""
+        pin, files = self.change.pin, self.change.subject.diff.files
+        twins: dict[str, Rebase] = {}
+        for run in self.record.lanes.runs_with_content(self.content):
+            then = run.pin
+            if (
+                then.diff_sha not in (pin.diff_sha, *twins)
+                and then.base
+                and pin.base not in (None, then.base)
+            ):
+                old = self.earlier.diff_of(then.diff_sha, then.base, then.head).files
+                if content_id(old) == self.content:
+                    twins[then.diff_sha] = Rebase(then.diff_sha, old, pin.diff_sha, files)
+        return twins
+
+
+def standing_of(run: Run, concerns: Sequence[Concern], *, official: bool) -> Standing:
+    """Return the concerns as the row in which the record keeps them for that run."""
+    return Standing(
+        run=run.id,
+        lane=run.pin.work,
+        round=run.round,
+        diff_sha=run.pin.diff_sha,
+        policy_sha=run.policy_sha,
+        official=official,
+        narrow=run.pin.narrow,
+        base=run.pin.base,
+        covered=run.pin.covered,
+        concerns=tuple(concerns),
+    )
+
+
+def _without_nits(answers: Sequence[Answer], policy: Policy) -> list[Answer]:
+    """Return the answers that hold a finding which would outlast its round, with only those findings."""
+    kept = []
+    for answer in answers:
+        findings = [
+            f for f in answer.findings if reaches(f.severity, LASTING) or policy.blocks(f.severity, f.path)
+        ]
+        if findings:
+            kept.append(structs.replace(answer, findings=tuple(findings)))
+    return kept
