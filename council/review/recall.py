@@ -164,7 +164,7 @@ def _counts_under(policy_sha: str, standing: Standing, concern: Concern, before:
     """
     if standing.policy_sha == policy_sha:
         return True
-    if concern.basis == "severity":  # it was too slight for that policy, which says nothing about this one
+    if not concern.is_open and concern.basis == "severity":  # too slight for that policy, which says nothing about this one
         return before is None or not before.is_open
     if standing.official or not concern.is_open:
         return standing.official

@@ -259,3 +259,76 @@ def test_the_line_for_another_hook_gates_the_push_and_leaves_that_hook_its_input
     pushed = succeeds(repo, "push", "origin", "feat")
 
     assert (pushed, head in seen.read_text()) == (is_pushed, is_pushed)
+
+
+def pre_push(council, repo, source="feat", target="feat", remote="origin"):
+    """Call the hook as git would, and return its result."""
+    theirs = repo.git("ls-remote", remote, f"refs/heads/{target}")[:40] or "0" * 40
+    line = f"refs/heads/{source} {repo.git('rev-parse', source)} refs/heads/{target} {theirs}\n"
+    return council("hook", "pre-push", remote, stdin=line.encode())
+
+
+@pytest.mark.usefixtures("origin")
+@pytest.mark.parametrize(
+    ("checked_out", "command"), [("feat", "council gate\n"), ("main", "council gate --branch feat\n")]
+)
+def test_a_push_gets_the_answer_of_the_branchs_gate_in_its_lane(council, repo, seat, checked_out, command):
+    repo.commit({"app.py": CHANGE})
+    repo.git("push", "--no-verify", "origin", "feat")
+    repo.commit({"one.py": "x = 1\n"})
+    repo.git("switch", "-q", checked_out)
+
+    refused = pre_push(council, repo)
+
+    assert refused.code == FAIL
+    assert command in refused.out
+    assert [(row["lane"], row["verdict"]) for row in council.status("--all").json] == [("feat", "FAIL")]
+
+
+@pytest.mark.usefixtures("origin", "seat")
+def test_a_failed_head_does_not_go_to_a_new_remote(council, repo, sandbox):
+    repo.commit({"app.py": CHANGE})
+    repo.git("push", "--no-verify", "origin", "feat")
+    repo.git("remote", "add", "fork", Repo.init(sandbox / "fork.git", "--bare").path)
+
+    result = pre_push(council, repo, remote="fork")
+
+    assert result.code == FAIL
+
+
+@pytest.mark.usefixtures("origin", "seat")
+class TestAfterAMergeOfMain:
+    @pytest.fixture(autouse=True)
+    def merging(self, repo, origin):
+        """main has a defect, and is being merged into a branch that the remote has."""
+        repo.commit({"one.py": "x = 1\n"})
+        repo.git("push", "--no-verify", "origin", "feat")
+        repo.git("switch", "-q", "main")
+        repo.commit({"app.py": CHANGE})
+        repo.git("push", "--no-verify", "origin", "main")
+        repo.git("switch", "-q", "feat")
+        repo.git("merge", "--no-commit", "main")
+
+    @pytest.mark.parametrize(("files", "code"), [({}, OK), ({"mine.py": CHANGE}, FAIL)])
+    def test_no_door_refuses_it_for_mains_code(self, council, repo, files, code):
+        repo.write(files)
+        repo.git("add", "-A")
+
+        codes = [council("hook", "pre-commit").code, council.gate("--worktree").code]
+        repo.commit({})
+
+        assert [*codes, pre_push(council, repo).code] == [code] * 3
+
+
+@pytest.mark.parametrize("remote", ["origin", "github"])
+def test_a_commit_on_main_does_not_gate_its_own_push(council, repo, sandbox, remote):
+    council.seat("a", HONEST)
+    council.env["COUNCIL_TRUST"] = "1"
+    repo.commit({"council.toml": council.policy_text()})
+    repo.git("remote", "add", remote, Repo.init(sandbox / "remote.git", "--bare").path)
+    repo.git("push", "-q", remote, "main")
+    repo.commit({"council.toml": council.policy_text(exclude=["app.py"]), "app.py": CHANGE})
+
+    codes = [council.gate().code, pre_push(council, repo, "main", "main", remote).code]
+
+    assert codes == [FAIL, FAIL]

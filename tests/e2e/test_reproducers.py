@@ -216,3 +216,18 @@ def test_the_stop_hooks_brief_shows_the_reproducer(council):
         "tests/test_three.py. It failed with this change, and passes on the base.\n    import app\n" in brief
     )
     assert brief.count("def test_three():") == 1
+
+
+def test_a_fix_that_is_undone_has_its_reproducer_run_again(council, repo, reviewer):
+    council.gate()
+    reviewer.script({"earlier": "fixed"})
+    fix = repo.commit({"app.py": APP + "\n"})
+    mended = council.gate()
+    repo.git("revert", "--no-edit", fix)
+    repo.commit({"notes.txt": "more\n"})
+
+    undone = council.gate()
+
+    assert mended.code == PASS
+    assert (undone.code, undone.concern["basis"]) == (FAIL, "evidence")
+    assert undone.concern["reproducer_state"]["diff_sha"] == undone.json["diff_sha"]

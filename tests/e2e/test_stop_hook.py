@@ -5,8 +5,9 @@ import json
 import pytest
 
 from council.process.processes import TOKEN_VARIABLE
-from tests.support.codes import OK, PASS
+from tests.support.codes import FAIL, OK, PASS
 from tests.support.council import BLOCKER, CHANGE, FIX, HONEST
+from tests.support.sandbox import Repo
 
 ADVICE = {"severity": "P2", "title": "The docstring is missing", "detail": "Say what it adds up."}
 OTHER_ADVICE = {"severity": "P2", "title": "No test covers an empty list", "detail": "Add one."}
@@ -274,3 +275,118 @@ def test_nobody_is_told_if_failed_work_is_undone(agent, repo):
     reply = agent.stop()
 
     assert reply == {}
+
+
+def test_the_brief_of_a_fail_names_a_dead_seat(council, agent):
+    council.seat("b", DEAD)
+    council.policy(adjudicator="judge")
+    agent.edit(CHANGE)
+
+    brief = agent.stop()["reason"]
+
+    assert "b is dead (usage_text)" in brief
+
+
+@pytest.fixture
+def library(repo, sandbox):
+    """A submodule on main, and its folder."""
+    source = Repo.init(sandbox / "library")
+    source.commit({"lib.py": "x = 1\n"})
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", source.path, "lib")
+    repo.commit({})
+    return Repo(repo.path / "lib")
+
+
+@pytest.mark.parametrize("shell", ["submodule", "submodule alone", "another repository", "no repository"])
+def test_the_project_is_gated_wherever_the_agents_shell_has_gone(
+    council, repo, sandbox, library, agent, shell
+):
+    agent.edit(CHANGE)
+    folder = {"another repository": sandbox / "library", "no repository": sandbox}.get(shell, library.path)
+    env = {} if shell == "submodule alone" else {"CLAUDE_PROJECT_DIR": str(repo.path)}
+
+    reply = Agent(council, Repo(folder)).stop(env=env)
+
+    assert reply["decision"] == "block"
+
+
+@pytest.mark.parametrize(("sent_back_first", "is_blocked"), [(True, True), (False, False)])
+def test_an_agent_in_another_worktree_answers_for_the_project_only_if_it_failed_there(
+    council, repo, sandbox, agent, sent_back_first, is_blocked
+):
+    agent.edit(CHANGE)
+    if sent_back_first:
+        agent.stop()
+    moved = Agent(council, repo.add_worktree("other", sandbox / "other"))
+
+    sent_back = moved.is_sent_back(env={"CLAUDE_PROJECT_DIR": str(repo.path)})
+
+    assert sent_back is is_blocked
+
+
+@pytest.mark.parametrize("beside", [{}, {"app.py": FIX}])
+def test_edits_inside_a_submodule_are_listed_and_told_once(council, repo, library, agent, beside):
+    repo.write(beside)
+    clean = agent.stop()
+    library.write({"lib.py": "x = 2\n"})
+
+    replies = [agent.stop(), agent.stop()]
+    gate = council("gate", "--worktree")
+
+    assert clean == {}
+    assert replies == [{"systemMessage": "council: lib was not reviewed (edits inside a submodule)."}, {}]
+    assert "edits inside a submodule" in gate.out + gate.err
+
+
+@pytest.mark.parametrize(("text", "is_told"), [(CHANGE, True), (FIX, False)])
+@pytest.mark.parametrize("move", ["push", "ignore"])
+def test_failed_work_that_leaves_the_diff_is_told_once(
+    council, repo, sandbox, seat, agent, move, text, is_told
+):
+    repo.git("remote", "add", "origin", Repo.init(sandbox / "origin.git", "--bare").path)
+    repo.git("push", "-q", "origin", "main")
+    seat.script({"findings": [BLOCKER | {"path": "sums.py"}]})
+    repo.write({"sums.py": CHANGE})
+    id = council.gate("--worktree").concern["id"]
+    repo.write({"sums.py": text})
+    if move == "ignore":
+        repo.write({".git/info/exclude": "sums.py\n"})
+    else:
+        repo.commit({})
+        repo.git("push", "-q", "origin", "feat:main")
+
+    first, second = agent.stop(), agent.stop()
+
+    assert (id in first.get("systemMessage", ""), second) == (is_told, {})
+
+
+class TestOnTheDefaultBranchWithNoRemote:
+    @pytest.fixture
+    def agent(self, council, repo, seat):
+        return Agent(council, repo)
+
+    def test_what_is_committed_is_gated_until_it_passes(self, agent, repo):
+        replies = [agent.stop()]
+        for files in ({"app.py": CHANGE}, {"notes.txt": "more\n"}, {"app.py": FIX}):
+            repo.commit(files)
+            replies.append(agent.stop())
+
+        assert [reply.get("decision") for reply in replies] == [None, "block", "block", None]
+        assert replies[-1] == {}
+
+    def test_commits_from_before_the_first_stop_are_said_to_be_ungated(self, agent, repo):
+        repo.commit({"app.py": CHANGE})
+
+        first, second = agent.stop(), agent.stop()
+
+        assert "were not gated" in first["systemMessage"]
+        assert second == {}
+
+    def test_commits_that_the_agent_has_left_behind_are_named_with_their_command(self, council, agent, repo):
+        agent.stop()
+        repo.commit({"app.py": CHANGE})
+        repo.branch("feat")
+
+        command = agent.stop()["systemMessage"].partition("Gate them with: council ")[2]
+
+        assert council(*command.split()).code == FAIL

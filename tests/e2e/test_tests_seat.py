@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from tests.support.codes import BAD_INPUT, FAIL, INCONCLUSIVE, OK, PASS
+from tests.support.codes import BAD_INPUT, FAIL, INCONCLUSIVE, OK, PASS, STALE
 from tests.support.council import BLOCKER, CHANGE, DISMISSAL
 from tests.support.projects import APP, PROJECT_FILES, provide_bubblewrap, seat_settings
 
@@ -290,3 +290,24 @@ def test_reports_leave_out_the_key_of_a_finding_and_a_brief_says_how_to_run_agai
         assert "exited 0 and wrote no report" in report
         assert "no_report" not in report
     assert "run them again with: council gate --worktree" in brief
+
+
+@pytest.mark.parametrize(
+    ("on_main", "status", "gate"),
+    [({"app.py": APP.replace("total", "add_up"), "tests/test_app.py": None}, STALE, FAIL), ({}, PASS, PASS)],
+)
+def test_a_pass_holds_only_for_the_tree_that_was_tested(council, repo, on_main, status, gate):
+    reviewer = council.seat("reviewer")
+    council.policy({"tests": seat_settings()})
+    repo.commit({"tests/test_more.py": "import app\n\ndef test_empty():\n    assert app.total([]) == 0\n"})
+    passed = council.gate()
+    repo.git("switch", "-q", "main")
+    repo.commit(on_main)
+    repo.git("rebase", "main", "feat")
+
+    rebased = council.status()
+    again = council.gate()
+
+    assert (passed.code, rebased.code, again.code) == (PASS, status, gate)
+    assert again.json["diff_sha"] == passed.json["diff_sha"]
+    assert len(reviewer.calls) == 1

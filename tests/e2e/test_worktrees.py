@@ -195,3 +195,21 @@ def test_nothing_is_said_where_no_work_was_left_out(council, repo, flags, edit):
     result = council("gate", *flags)
 
     assert "Uncommitted" not in result.out
+
+
+@pytest.mark.usefixtures("change")
+@pytest.mark.parametrize(("gated_first", "verdict"), [(True, "FAIL"), (False, "STALE")])
+def test_status_all_does_not_take_a_trial_for_the_lanes_verdict(council, repo, seat, gated_first, verdict):
+    council.seat("lenient", {"earlier": "fixed"})
+    council.policy(panel=["a"])
+    if gated_first:
+        council.gate()
+        repo.commit({"app.py": FIX})
+        seat.script({"earlier": "open"})
+        council.gate()
+        council.seats["lenient"].script({})
+    council.gate("--seat", "lenient")
+
+    row = rows(council)["feat"]
+
+    assert row["verdict"] == council.status().json["verdict"] == verdict

@@ -159,3 +159,34 @@ def test_the_search_of_earlier_commits_is_bounded(council, hub, jobs):
 
     assert result.code == PASS
     assert len(hub.sent("statuses")) == 21
+
+
+@pytest.mark.parametrize("fix", [FIXED, {"app.py": "assert is_header(FIRST_ROW)\n" + CHANGE}])
+@pytest.mark.parametrize(("then", "code"), [({"app.py": CHANGE}, FAIL), ({}, PASS)])
+def test_a_fresh_runner_knows_the_code_of_a_fixed_concern(jobs, failed, fix, then, code):
+    failed.script({"earlier": "fixed"}, {})
+    for files in (fix, {"more.py": "x = 1\n"}):
+        jobs.push(files)
+        jobs.run()
+    jobs.push(then | {"more.py": "x = 2\n"})
+
+    result = jobs.run()
+
+    assert result.code == code
+
+
+def test_a_fresh_runner_asks_no_model_after_a_rebase_that_moves_the_hunks(council, hub, jobs, repo):
+    padding = "".join(f"LIMIT_{number} = {number}\n" for number in range(9))
+    repo.commit({"limits.py": padding})
+    seat = council.seat("a")
+    jobs.open()
+    jobs.push({"limits.py": padding + "LAST = 9\n"})
+    before = jobs.run()
+    jobs.push({"limits.py": "import os\n" + padding}, "main")
+    repo.git("rebase", "main", "feat")
+    hub.push(repo, "feat")
+
+    after = jobs.run()
+
+    assert (after.code, len(seat.calls)) == (PASS, 1)
+    assert after.json["diff_sha"] != before.json["diff_sha"]

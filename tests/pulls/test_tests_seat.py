@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.codes import FAIL, INCONCLUSIVE
+from tests.support.codes import FAIL, INCONCLUSIVE, PASS
 from tests.support.projects import PROJECT_FILES, provide_bubblewrap, seat_settings
 
 
@@ -27,3 +27,20 @@ def test_a_forks_tests_run_in_the_sandbox_of_one_job_and_block_in_another(jobs, 
 
     assert (result.code, result.concern["basis"]) == (FAIL, "evidence")
     assert "1 failed" in jobs.text
+
+
+@pytest.mark.parametrize(("expected", "code"), [(3, PASS), (4, FAIL)])
+def test_a_merge_group_on_a_new_base_runs_the_tests_and_asks_no_model(council, jobs, repo, expected, code):
+    repo.commit(PROJECT_FILES | {"limit.py": "LIMIT = 3\n"})
+    seat = council.seat("a")
+    jobs.set_policy(tables={"tests": seat_settings()})
+    repo.branch("feat")
+    repo.commit({"tests/test_limit.py": "import limit\n\ndef test_limit():\n    assert limit.LIMIT == 3\n"})
+    jobs.hub.open_pull(repo, "feat")
+    cleared = jobs.run()
+    jobs.push({"limit.py": f"LIMIT = {expected}  # on main\n"}, "main")
+
+    group = jobs.run(event=jobs.hub.queue(repo))
+
+    assert (cleared.code, group.code) == (PASS, code)
+    assert (group.seat("tests")["reused"], len(seat.calls)) == (False, 1)

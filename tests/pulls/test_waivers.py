@@ -146,3 +146,27 @@ def test_a_verdict_file_cannot_bring_a_local_waiver_in(council, sandbox, fail_un
     on_pull = council.status("--pr", 46, "--from-file", sandbox / "verdict.json")
 
     assert (on_branch.code, on_pull.code) == (PASS, STALE)
+
+
+def test_a_local_waiver_that_was_posted_is_taken_back_by_comment(
+    council, hub, jobs, fail_under, waive_at_terminal
+):
+    id = fail_under("terminal")
+    waive_at_terminal("--pr", 46)
+    council.gate("--pr", 46, "--post")
+    jobs.comment(f"/council unwaive {id}")
+
+    result = council.gate("--pr", 46, "--post")
+
+    assert (result.code, hub.colour()) == (FAIL, "red")
+
+
+def test_a_local_waiver_outlasts_a_run_in_ci_that_never_saw_it(council, jobs, fail_under, waive_at_terminal):
+    fail_under("terminal")
+    waive_at_terminal("--pr", 46)
+    jobs.push({"more.py": "x = 1\n"})
+    in_ci = jobs.run()
+
+    here = council.gate("--pr", 46)
+
+    assert (in_ci.code, here.code) == (FAIL, PASS)

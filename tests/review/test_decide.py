@@ -14,6 +14,8 @@ from council.review.recall import History
 from council.review.states import RoundFacts
 from tests.support.judging import answer, concern, finding, pin, seat, seat_result
 
+NO_CODE = Code((), None)
+
 DEFECTS = [
     {"title": "total() skips the first item", "path": "app.py", "line": 2},
     {"title": "The first item is left out of total()", "path": "app.py", "line": 2},
@@ -68,7 +70,11 @@ def test_gaps(places, keys, gaps):
     results = [seat_result(place, state) for place, (_, state) in zip(panel, places, strict=True) if state]
     assert (
         texts(
-            review_gaps(RoundFacts(pin=pin("d1"), policy=Policy(panel=tuple(panel), **keys), results=results))
+            review_gaps(
+                RoundFacts(
+                    pin=pin("d1"), code=NO_CODE, policy=Policy(panel=tuple(panel), **keys), results=results
+                )
+            )
         )
         == gaps
     )
@@ -77,6 +83,7 @@ def test_gaps(places, keys, gaps):
 def test_a_tool_does_not_count_toward_min_reviews():
     panel = (seat("lint", output="sarif"), seat("model", required=False))
     round = RoundFacts(
+        code=NO_CODE,
         pin=pin("d1"),
         policy=Policy(panel=panel),
         results=[seat_result(panel[0]), seat_result(panel[1], "dead")],
@@ -99,8 +106,8 @@ def gate(said, adjudicator, names=None):
         answers.append(answer(name, findings, reviewed=state == "reviewed"))
         results.append(seat_result(panel[-1], state, answers[-1:]))
     policy = Policy(panel=tuple(panel), adjudicator=seat("judge") if adjudicator else None)
-    round = RoundFacts(pin=pin("d1"), policy=policy, results=results)
-    concerns = assess(History(), answers, round, Code((), None), lambda seed: f"C-{seed[:8]}")
+    round = RoundFacts(pin=pin("d1"), code=NO_CODE, policy=policy, results=results)
+    concerns = assess(History(), answers, round, lambda seed: f"C-{seed[:8]}")
     return decide(concerns, review_gaps(round))[0], concerns
 
 

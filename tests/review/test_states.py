@@ -3,17 +3,19 @@
 import pytest
 from msgspec import structs
 
+from council.core.change import Change
+from council.core.diff import Diff
 from council.core.evidence import Reproducer, ReproducerState
 from council.core.findings import ConcernReply, Ruling
 from council.core.memory import Standing
 from council.core.policy import Policy, seat_sha
-from council.core.subject import Pin
+from council.core.subject import Pin, Subject
 from council.core.verdict import Appeal, SeatAnswer, Waiver
 from council.review.anchor import Code
 from council.review.assess import assess, concerns_to_ask
 from council.review.recall import History, recall
-from council.review.rulings import apply_rulings, ruled, usable_ruling
-from council.review.states import RoundFacts
+from council.review.rulings import usable_ruling
+from council.review.states import RoundFacts, Ruled, step
 from tests.support.judging import DictTree, answer, concern, finding, pin, seat, seat_result
 
 ID = "C-7f3a"
@@ -33,8 +35,13 @@ def like(base, **fields):
     return structs.replace(base, **fields)
 
 
+def ruled(now, ruling, on, saw=None):
+    round = RoundFacts(pin=pin(on), policy=Policy(panel=(), adjudicator=JUDGE), code=CODE)
+    return step(now, Ruled(ruling=ruling, saw=saw or now), round)
+
+
 def lifted(base, on, **fields):
-    return like(ruled(base, DISMISSAL, on, seat_sha(JUDGE)), **{"file_sha": CODE.file_sha("app.py")} | fields)
+    return like(ruled(base, DISMISSAL, on), **{"file_sha": CODE.file_sha("app.py")} | fields)
 
 
 def states(
@@ -64,14 +71,21 @@ def states(
     round = RoundFacts(
         pin=pin("d2"),
         policy=Policy(panel=tuple(panel), adjudicator=judge, official=official),
+        code=CODE,
         results=results,
         **flags or {},
     )
     seen = old and (old.opened_diff_sha == "d2" if judged_here is None else judged_here)
-    history = History(concerns={ID: old} if old else {}, judged_here=frozenset([ID] if seen else []))
-    return [
-        f"{each.state}/{each.basis}" for each in assess(history, answers, round, CODE, lambda seed: seed[:6])
-    ]
+    waivers = {ID: old.waiver} if old and old.waiver else {}
+    history = History(
+        concerns={ID: old.unwaived()} if old else {},
+        waivers=waivers,
+        ever_waived=frozenset(waivers),
+        judged_here=frozenset([ID] if seen else []),
+    )
+    return sorted(
+        f"{each.state}/{each.basis}" for each in assess(history, answers, round, lambda seed: seed[:6])
+    )
 
 
 OPEN_BEFORE = answer("a", earlier=(ConcernReply(ID, "open"),), id="before")
@@ -79,7 +93,7 @@ FIXED_BEFORE = answer("b", earlier=(ConcernReply(ID, "fixed"),), id="before")
 TOOL = like(CARRIED, seats=("t",), findings=(finding(**PLACE, seat="t", rule="r", answer="old"),))
 TOOL_HERE = like(TOOL, findings=(like(TOOL.findings[0], diff_sha="d2"),), opened_diff_sha="d2")
 BROKEN_POLICY = finding("It would not load", seat="council", rule="policy-loads", diff_sha="d2")
-WAIVED = like(CARRIED, state="waived", basis="waiver", waiver=Waiver("me", "", "Fine."))
+WAIVED = CARRIED.under(Waiver("me", "", "Fine."))
 APPEALED = lifted(HERE, "d2", appeal=Appeal("me", "", "Fine.", "d2"))
 OTHER_LINE = {"quote": "items[1:]"}
 
@@ -194,14 +208,20 @@ def test_states(old, facts, expected):
 
 
 def test_only_open_concerns_of_earlier_rounds_are_put_to_the_models():
-    concerns = {"carried": CARRIED, "here": HERE, "waived": WAIVED, "tool": TOOL}
-    assert concerns_to_ask(History(concerns=concerns), "d2", Policy(panel=(seat("t", output="sarif"),))) == [
-        CARRIED
-    ]
-    assert concerns_to_ask(History(concerns=concerns), "d2", Policy(panel=(seat("a"),))) == [CARRIED, TOOL]
+    named = {"carried": CARRIED, "here": HERE, "waived": CARRIED, "tool": TOOL}
+    history = History(
+        concerns={id: like(each, id=id) for id, each in named.items()}, waivers={"waived": WAIVED.waiver}
+    )
+
+    def asked(*panel):
+        return [each.id for each in concerns_to_ask(history, "d2", Policy(panel=panel), CODE)]
+
+    assert asked(seat("t", output="sarif")) == ["carried"]
+    assert asked(seat("a")) == ["carried", "tool"]
 
 
-PIN = Pin(kind="branch", label="", diff_sha="d2")
+PIN = Pin(kind="branch", label="", diff_sha="d2", lane="feat")
+CHANGE = Change(subject=Subject(pin=PIN, diff=Diff(b"", "d2", ())), files=())
 FIXED = like(CARRIED, state="fixed", basis="answered")
 LIFTED = lifted(HERE, "d2")
 MINOR = like(CARRIED, state="advisory")
@@ -220,10 +240,9 @@ def answered(state, diff_sha):
         ([(CARRIED, "d1"), (MINOR, "d2", "theirs")], CARRIED),
         ([(FIXED, "d2", "theirs")], None),
         ([(MINOR, "d2", "theirs")], MINOR),
-        ([(CARRIED, "d1"), (WAIVED, "d1", "theirs")], WAIVED),
+        ([(CARRIED, "d1"), (WAIVED, "d1", "theirs")], CARRIED),
         ([(FIXED, "d1"), (CARRIED, "d3", "theirs")], CARRIED),
         ([(HERE, "d2"), (FIXED, "d3")], HERE),
-        ([(HERE, "d2"), (WAIVED, "d3")], WAIVED),
         ([(FIXED, "d2"), (CARRIED, "d3")], CARRIED),
         ([(CARRIED, "d2"), (FIXED, "d3")], CARRIED),
         ([(LIFTED, "d2"), (FIXED, "d3")], LIFTED),
@@ -256,9 +275,13 @@ def test_recall(history, expected):
         # A concern that is skipped stands first, and must not hide the one after it.
         concerns = (like(FIXED, id="C-0000"), item)
         fields = {"diff_sha": diff_sha, "policy_sha": overriding or "", "official": not overriding}
-        return Standing(run="", lane="feat", round=1, concerns=concerns, narrow=narrow, **fields), own
+        return Standing(
+            run="", lane="feat" if own else "other", round=1, concerns=concerns, narrow=narrow, **fields
+        )
 
-    assert recall([entry(*each) for each in history], PIN, "ours", 2).concerns.get(ID) == expected
+    recalled = recall([entry(*each) for each in history], CHANGE, CODE.prints, "ours", 2).concerns.get(ID)
+
+    assert (recalled and like(recalled, fingerprint=())) == expected
 
 
 def test_recall_tells_this_diff_and_the_last_round_apart():
@@ -266,8 +289,8 @@ def test_recall_tells_this_diff_and_the_last_round_apart():
         fields = {"diff_sha": f"d{round}", "policy_sha": "", "official": True}
         return Standing(run="", lane="feat", round=round, concerns=(like(HERE, id=id),), **fields)
 
-    history = [(standing(1, "old"), True), (standing(1, "foreign"), False), (standing(2, "new"), True)]
-    history = recall(history, PIN, "ours", 2)
+    history = [standing(1, "old"), like(standing(1, "foreign"), lane="other"), standing(2, "new")]
+    history = recall(history, CHANGE, CODE.prints, "ours", 2)
     assert (history.judged_here, history.last_round) == ({"new"}, {"old": like(HERE, id="old")})
 
 
@@ -275,9 +298,9 @@ UPHELD = Ruling(ID, "upheld")
 
 
 def test_a_ruling_records_what_it_rests_on():
-    after = ruled(like(HERE, ruling=DISMISSAL), UPHELD, "d2", "sha")
+    after = ruled(like(HERE, ruling=DISMISSAL), UPHELD, "d2")
     facts = (after.basis, after.ruling, after.earlier_ruling, after.ruled_diff_sha, after.ruled_by)
-    assert facts == ("ruling", UPHELD, DISMISSAL, "d2", "sha")
+    assert facts == ("ruling", UPHELD, DISMISSAL, "d2", seat_sha(JUDGE))
 
 
 @pytest.mark.parametrize(
@@ -306,11 +329,10 @@ GROWN = like(DISPUTED, findings=HERE.findings + CARRIED.findings)
         (HERE, DISMISSAL, "blocking"),
         (GROWN, UPHELD, "blocking"),
         (lifted(HERE, "d2"), UPHELD, "blocking"),
-        (WAIVED, UPHELD, "waived"),
     ],
 )
 def test_a_ruling_lifts_only_what_the_adjudicator_saw(now, ruling, state):
-    [after] = apply_rulings([now], [ruled(DISPUTED, ruling, "d2", "")])
+    after = ruled(now, ruling, "d2", saw=DISPUTED)
     assert (after.state, after.findings) == (state, now.findings)
 
 

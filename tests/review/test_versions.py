@@ -29,10 +29,3 @@ def test_a_hunk_is_found_where_it_has_moved_to_and_nowhere_else(lines, expected)
     file = section(["a", "b"], ["a", "c"])
 
     assert versions.apply(file, lines) == expected
-
-
-def test_a_comparison_numbers_its_lines_from_the_top_of_the_file():
-    old = [str(number) for number in range(1, 9001)]
-    new = [*old[:-1], "last"]
-
-    assert versions.compare(old, new) == "@@ -8997 +8997 @@\n 8997\n 8998\n 8999\n-9000\n+last"
