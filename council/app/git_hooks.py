@@ -70,13 +70,13 @@ def push_of(request: Request, update: RefUpdate) -> Request | None:
     if not is_branch and not repo.git.text("rev-list", "-1", head, "--not", f"--remotes={update.remote}"):
         return None  # a tag of what that remote has
     theirs = repo.commit(update.target_commit) if update.target_commit else None
-    start = start_of_push(repo, update.target, head, theirs)
+    start, is_behind = start_of_push(repo, update.target, head, theirs)
     current = repo.current_branch()
     names = [current if update.source == "HEAD" else update.source, update.target]
     branches = [name.removeprefix(_LOCAL) for name in names if name]
     branch = next((name for name in branches if repo.commit(_LOCAL + name) == head), None)
 
-    if start and not repo.commit(start):  # the empty tree
+    if not is_behind:
         return structs.replace(request, range=f"{start}..{_LOCAL + branch if branch else head}", lane=branch)
     if branch or head == repo.head():
         return structs.replace(request, base=start, branch=None if branch in (None, current) else branch)

@@ -16,6 +16,8 @@ from council.git.repo import Repo
 from council.report import words
 from council.store.record import Record
 
+_MOST_RUNS = 50  # how far back a lane is searched for a run that was no trial
+
 
 def list_lanes(cwd: Path) -> list[LaneEntry]:
     """Return a row for each lane, the one with the newest run first. No seat and no forge is asked."""
@@ -45,8 +47,13 @@ def _row(record: Record, run: Run, lane: str, survey: Survey) -> LaneEntry:
     )
     if entry.state == "running":
         return entry
-    request = structs.replace(run.request, seat=(), adjudicator=None, config=None)
-    now = survey.status_of(structs.replace(run, request=request))
+    asked = run
+    if run.request.overrides_policy:
+        asked = next(
+            (each for each in record.runs.recent(_MOST_RUNS, lane) if not each.request.overrides_policy), run
+        )
+    request = structs.replace(asked.request, seat=(), adjudicator=None, config=None)
+    now = survey.status_of(structs.replace(asked, request=request))
     last = record.runs.verdict(run.id) if isinstance(now, Freshness) or now.run is None else now
     entry = structs.replace(
         entry, open_concerns=tuple(each.id for each in last.concerns if each.is_open) if last else ()

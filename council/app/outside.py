@@ -1,7 +1,10 @@
 """Work that an agent's diff no longer holds: it is on the default branch, ignored, or inside a submodule."""
 
+import glob
+import os
 from collections.abc import Sequence
 from contextlib import ExitStack
+from pathlib import Path, PurePosixPath
 
 from msgspec import structs
 
@@ -15,9 +18,10 @@ from council.core.findings import Skipped
 from council.core.fingerprint import Prints, fingerprint_of
 from council.core.request import Request
 from council.core.subject import IN_SUBMODULE
+from council.core.verdict import Concern
 from council.gate.clearance import clearance
 from council.git.hunks import split_lines
-from council.git.repo import Repo
+from council.git.repo import Branch, Repo
 from council.git.subjects import EmptyDiff
 from council.report import brief
 from council.report.escape import one_line
@@ -39,11 +43,9 @@ class OutsideTheDiff:
         self._is_ours = False  # the default branch is only here, and no other worktree commits to it
         if default is None:
             return
-        marks = [
-            seen.default_tip,
-            *(run.pin.base for run in self._runs[:1] if run.pin.kind in ("branch", "worktree")),
-        ]
-        since = next(filter(None, marks), None)
+        bases = [run.pin.base for run in reversed(self._runs) if run.pin.kind in ("branch", "worktree")]
+        since = next(filter(None, [seen.default_tip, *bases]), None)
+        self._has_past = bool(seen.default_tip or bases)
         seen.default_tip = since and repo.git.ask("merge-base", since, default.sha)
         if not default.remote:
             self._is_ours = Branches.read(repo).checkouts.get(default.name, repo.root) == repo.root
@@ -69,7 +71,7 @@ class OutsideTheDiff:
             return []
         self._seen.default_tip = default.sha
         is_on_it = self._is_ours and self._repo.current_branch() == default.name
-        if since is None and is_on_it and self._repo.commit("HEAD^"):
+        if since is None and is_on_it and (self._has_past or self._repo.commit("HEAD^")):
             return [
                 f"council: with no remote, it cannot tell which commits on {default.name} are new. Those up to"
                 f" {short(default.sha)} were not gated, and later ones will be."
@@ -88,28 +90,44 @@ class OutsideTheDiff:
             blockers = [
                 each for each in history.carried(memory.change.pin.diff_sha) if binds(each, memory.policy)
             ]
-            if self._is_ours and not blockers and clearance(memory).verdict != "PASS":
+            if (
+                (self._is_ours or self._has_pushed(default))
+                and not blockers
+                and clearance(memory).verdict != "PASS"
+            ):
                 return [
                     f"council: new commits on {default.name} have no PASS. Gate them with: {request.gate_command()}"
                 ]
         return [brief.left_unfixed(concern, f"is now on {default.name}") for concern in blockers]
 
+    def _has_pushed(self, default: Branch) -> bool:
+        """Return whether this worktree's head is on the remote's default branch by a push, and not by a fetch."""
+        last = self._repo.git.ask(
+            "log", "--walk-reflogs", "-1", "--format=%gs", f"{default.remote}/{default.name}", "--"
+        )
+        return last == "update by push" and self._repo.head() == default.sha
+
     def _ignored(self) -> list[str]:
         """Find the blockers of this worktree's runs whose code is still on the disk, in a file that git ignores."""
-        verdicts = [self._record.runs.verdict(run.id) for run in reversed(self._runs)]
-        blockers = {
-            each.id: each for verdict in verdicts if verdict for each in verdict.concerns if each.is_open
-        }
-        for entry in self._record.waivers.in_force(blockers):
-            blockers.pop(entry.concern, None)
+        blockers: dict[str, Concern] = {}
+        for verdict in filter(None, (self._record.runs.verdict(run.id) for run in reversed(self._runs))):
+            # A seat calls a concern fixed when its file leaves the diff, so that does not count.
+            blockers |= {each.id: each for each in verdict.concerns if each.path and each.state != "fixed"}
         messages = []
-        for concern in blockers.values():
-            file = self._repo.root / (concern.path or "")
-            if concern.path and file.is_file() and self._repo.git.ask("check-ignore", "--", concern.path):
-                rows = tuple(f"+{line}" for line in split_lines(decode(file.read_bytes()).text))
-                added = FileDiff(concern.path, concern.path, "added", (), (Hunk("", 0, 1, rows),))
-                if Prints([added]).brings(fingerprint_of(concern)):
-                    messages.append(
-                        brief.left_unfixed(concern, "is still on the disk, in a file that git now ignores")
-                    )
+        for concern in (each for each in blockers.values() if each.is_open):
+            name = f":(glob)**/{glob.escape(PurePosixPath(concern.path or '').name)}"
+            ignored = self._repo.git.records(
+                "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", name
+            )
+            if any(_holds(self._repo.root / os.fsdecode(file), concern) for file in ignored):
+                messages.append(
+                    brief.left_unfixed(concern, "is still on the disk, in a file that git now ignores")
+                )
         return messages
+
+
+def _holds(file: Path, concern: Concern) -> bool:
+    text = decode(file.read_bytes()).text if file.is_file() else ""
+    rows = tuple(f"+{line}" for line in split_lines(text))
+    added = FileDiff(file.name, file.name, "added", (), (Hunk("", 0, 1, rows),))
+    return Prints([added]).brings(fingerprint_of(concern))

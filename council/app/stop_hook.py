@@ -69,17 +69,22 @@ def on_stop(event: StopEvent, request: Request, *, timeout: float | None, max_bl
     repos = _repositories(folder, event.session_id)
     if not repos and not folder.is_dir():
         raise CouncilError(f"The agent's folder, {folder}, does not exist.")
-    messages = []
+    reply = HookReply()
     for repo in repos:
-        with closing(open_record(repo)) as record:
-            at_root = structs.replace(
-                moved_to(repo.root, structs.replace(request, cwd=str(folder))), worktree=True
-            )
-            reply = _stop_in(repo, record, at_root, event.session_id or str(repo.root), deadline, max_blocks)
-        messages.append(reply.message)
+        at_root = structs.replace(
+            moved_to(repo.root, structs.replace(request, cwd=str(folder))), worktree=True
+        )
+        try:
+            with closing(open_record(repo)) as record:
+                own = _stop_in(
+                    repo, record, at_root, event.session_id or str(repo.root), deadline, max_blocks
+                )
+        except CouncilError as error:
+            own = HookReply(message=brief.not_gated(f"{error.message} {error.hint}"))
+        reply = HookReply(own.brief, f"{reply.message}\n{own.message}".strip())
         if reply.brief:
-            return HookReply(reply.brief, "\n".join(filter(None, messages)))
-    return HookReply(message="\n".join(filter(None, messages)))
+            break
+    return reply
 
 
 def _repositories(folder: Path, session: str | None) -> list[Repo]:
@@ -88,7 +93,15 @@ def _repositories(folder: Path, session: str | None) -> list[Repo]:
     A submodule is part of the repository around it. Another worktree of the project is where the agent has gone
     to work, so the project counts only if the agent was sent back from there.
     """
-    here, project = _outermost(folder), _outermost(Path(os.environ.get(_PROJECT_VARIABLE) or folder))
+    project = (
+        _repository_at(Path(os.environ[_PROJECT_VARIABLE])) if os.environ.get(_PROJECT_VARIABLE) else None
+    )
+    here = _repository_at(folder)
+    while here and not (project and here.root == project.root):
+        around = here.git.ask("rev-parse", "--show-superproject-working-tree")
+        if not around or (project and not here.root.is_relative_to(project.root)):
+            break
+        here = _repository_at(Path(around))
     if here is None or project is None or here.root == project.root:
         return [repo for repo in [here or project] if repo]
     with closing(open_record(project)) as record:
@@ -100,10 +113,8 @@ def _repositories(folder: Path, session: str | None) -> list[Repo]:
     return [project, here]
 
 
-def _outermost(folder: Path) -> Repo | None:
-    repo = Repo.find(folder) if folder.is_dir() else None
-    around = repo and repo.git.ask("rev-parse", "--show-superproject-working-tree")
-    return _outermost(Path(around)) if around else repo
+def _repository_at(folder: Path) -> Repo | None:
+    return Repo.find(folder) if folder.is_dir() else None
 
 
 def _stop_in(

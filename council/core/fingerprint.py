@@ -1,7 +1,8 @@
 """Knowing code by its content, whatever file, line or commit it is in.
 
 A *print* is a changed line's sign and a digest of its text. Records and summary comments hold prints, so
-the way in which they are made never changes.
+the way in which they are made never changes. A *fingerprint* is a list of prints, any of which is enough to know
+the code by. One entry may be several prints with spaces between them, and then it takes most of those.
 """
 
 import hashlib
@@ -21,7 +22,8 @@ _MOST_LINES = 8  # that stand for a finding which cites no changed line
 _MOST_EDITS = 50  # that stand for a fix
 _LAYOUT = re.compile(r"\s(?:#|//)\s.*|[\s,;]")
 _PYTHON_LAYOUT = re.compile(r"\s#\s.*|[\s,;]")
-_BOILERPLATE = re.compile(r"[#*]|/[/*]|import|from|using|package")
+_REMARK = re.compile(r"[#*]|/[/*]")
+_BOILERPLATE = re.compile(rf"{_REMARK.pattern}|import|from|using|package")
 
 
 class ChangedLine(NamedTuple):
@@ -67,11 +69,12 @@ class Prints:
         return {*of_lines, *self.files.values(), *map(touching, self.files)}
 
     def brings(self, fingerprint: Iterable[str]) -> bool:
-        return any(each in self.all for each in fingerprint)
+        groups = map(str.split, fingerprint)
+        return any(2 * len(self.all.intersection(group)) > len(group) for group in groups)
 
-    def paths_with(self, fingerprint: Collection[str]) -> list[str]:
-        """Return the files in which the change brings this code."""
-        wanted = set(fingerprint)
+    def paths_with(self, fingerprint: Iterable[str]) -> list[str]:
+        """Return the files that have any of this code."""
+        wanted = set(" ".join(fingerprint).split())
         return list(
             {line.path: None for line in self.lines if not wanted.isdisjoint((line.copy, *line.prints))}
         )
@@ -80,7 +83,7 @@ class Prints:
         """Return the fingerprint of a place: the changed lines that are cited, or else those around them."""
         lines = self._by_path.get(path or "", [])
         chosen = _quoted(lines, number, quote) or [
-            line for line in lines if line.number == number and line.copy[0] == "+"
+            line for line in lines if line.number == number and line.copy[0] != "-"
         ]
         if not chosen and lines and number:
             lines = sorted(lines, key=lambda line: abs(line.number - number))
@@ -89,13 +92,15 @@ class Prints:
             return tuple(each for line in chosen for each in line.prints or (line.copy,))
         lines = lines or [line for line in self.lines if line.path not in self._unread]
         own = [line for line in lines if not _BOILERPLATE.match(line.text)]
-        chosen = sorted(own or lines, key=lambda line: -len(line.text))[:_MOST_LINES]
-        return tuple(each for line in chosen for each in line.prints or (self.files[line.path],))
+        telling = [line for line in own if len(line.text) >= _TELLING]
+        chosen = sorted(telling or own or lines, key=lambda line: -len(line.text))[:_MOST_LINES]
+        group = dict.fromkeys([*line.prints, self.files[line.path]][0] for line in chosen)
+        return (" ".join(group),) if group else ()
 
     def edits_since(self, other: "Prints", path: str | None, number: int | None) -> list[ChangedLine]:
-        """Return one line for each stretch that this change has and the other lacks, nearest to the place first."""
-        stretches = groupby(self.lines, key=lambda line: (line.copy not in other.all, line.path, line.hunk))
-        edits = [max(lines, key=lambda line: len(line.text)) for (is_new, *_), lines in stretches if is_new]
+        """Return the lines of code that this change has and the other lacks, nearest to the place first."""
+        edits = [line for line in self.lines if line.copy not in other.all]
+        edits = [line for line in edits if not _REMARK.match(line.text)] or edits
         edits.sort(key=lambda line: (line.path != path, abs(line.number - (number or 0))))
         return edits[:_MOST_EDITS]
 
@@ -114,7 +119,7 @@ def touching(path: str) -> str:
 
 def undoing(prints: Iterable[str]) -> tuple[str, ...]:
     """Return the prints of a change that takes these lines back."""
-    return tuple(("-" if each[0] == "+" else "+") + each[1:] for each in prints)
+    return tuple(each.translate(str.maketrans("+-", "-+")) for each in prints if each[0] in "+-")
 
 
 def fingerprint_of(concern: Concern) -> tuple[str, ...]:
@@ -129,18 +134,31 @@ def fingerprint_of(concern: Concern) -> tuple[str, ...]:
     ]
     for finding in concern.findings:
         for text in (_bare(finding.path, row) for row in (finding.quote or "").split("\n")):
-            if len(text) >= _TELLING or (text and not any(text in line for line in texts)):
+            if text and not any(text in line for line in texts):  # it may be a line that was removed
                 prints += [_print("+", text), _print("-", text)]
+            elif len(text) >= _TELLING:
+                prints.append(_print("+", text))
     return tuple(dict.fromkeys(prints))
 
 
 def _changed(path: str, hunk: Hunk) -> Iterator[tuple[str, int, str, tuple[str, ...]]]:
-    """Yield each changed line that is not blank: its sign, its number, its text and its prints in context."""
+    """Yield each changed line that is not blank: its sign, its number, its text and its prints in context.
+
+    A line whose layout alone has changed is neither added nor removed. It has the sign "~", and keeps its layout.
+    """
     rows = []
     number = hunk.new_start
-    for line in hunk.lines():
-        rows.append((line.sign, number, _bare(path, line.text)))
-        number += line.sign != "-"
+    for _, lines in groupby(hunk.lines(), key=lambda line: line.sign == " "):
+        block = [(line.sign, _bare(path, line.text), line.text) for line in lines]
+        removed = {text for sign, text, _ in block if sign == "-"}
+        kept = {text for sign, text, _ in block if sign == "+" and text in removed}
+        for sign, text, laid_out in block:
+            if text not in kept:
+                rows.append((sign, number, text))
+            elif sign == "+" and text:
+                rows.append((" ", number, text))
+                yield "~", number, text, (_print("~", laid_out),)
+            number += sign != "-"
     for sign in "-+":
         side = [row for row in rows if row[0] in (sign, " ") and row[2]]
         texts = [text for _, _, text in side]
@@ -172,7 +190,7 @@ def _quoted(lines: Sequence[ChangedLine], number: int | None, quote: str | None)
         added = [
             line
             for line in holders
-            if line.copy[0] == "+" and abs(line.number - (number or line.number)) < len(rows)
+            if line.copy[0] != "-" and abs(line.number - (number or line.number)) < len(rows)
         ]
         removed = [line for line in holders if line.copy[0] == "-"]
         found += sorted(added or removed, key=lambda line: abs(line.number - (number or 0)))[:1]

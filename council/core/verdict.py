@@ -102,7 +102,7 @@ class Origin(Struct, frozen=True, kw_only=True):
     head: str | None = None
     base: str | None = None
     partial: bool = False  # that run held only a part of the branch
-    elsewhere: bool = False  # its file was not in that diff
+    code_in: tuple[str, ...] = ()  # the files of that diff which had its code
 
 
 class Closing(Struct, frozen=True, kw_only=True):
@@ -112,6 +112,7 @@ class Closing(Struct, frozen=True, kw_only=True):
     basis: Basis = "carried"
     has: tuple[str, ...] = ()  # the prints of lines that the fix added
     lacks: tuple[str, ...] = ()  # and of those that it took away
+    file: str | None = None  # the print of the change to its file, on which it was withdrawn or ruled on
 
 
 class Reading(Struct, frozen=True, kw_only=True):

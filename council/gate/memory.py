@@ -6,12 +6,12 @@ from functools import cached_property
 from msgspec import structs
 
 from council.core.change import Change, touched_paths
-from council.core.diff import content_id
+from council.core.diff import FileDiff, content_id
 from council.core.findings import reaches
 from council.core.fingerprint import Prints
 from council.core.memory import Answer, Run, Standing, WaiverEntry
 from council.core.policy import Policy
-from council.core.subject import Pin, Subject
+from council.core.subject import Subject
 from council.core.verdict import LASTING, Concern
 from council.gate.earlier import EarlierRounds
 from council.panel.context import Context
@@ -49,22 +49,27 @@ class Memory:
     def history(self, round: int, unsaved: Sequence[Standing] = ()) -> History:
         """Return the concerns that bear on the change, with the waivers that hold for it."""
         standings = [*self._standings(), *unsaved]
-        history = recall(standings, self.change, self.code.prints, self.policy.sha, round)
-        concerns, waivers = dict(history.concerns), {}
-        ledger = self.record.waivers.in_force(concerns)
+        history = recall(standings, self.change, self.code.prints, self.policy.sha, round, self._grew_from)
+        ledger = self.record.waivers.in_force(history.concerns)
+        waivers, ours = {}, set()
         for entry in ledger:
             concern = history.concerns[entry.concern]
-            if any(self._goes_on(run, path) for run, path in self.places_of(entry, standings)):
-                concerns[concern.id] = concern
+            if any(self._goes_on(run, path, concern) for run, path in self.places_of(entry, standings)):
+                ours.add(concern.id)
                 if covers(entry, concern) and is_honoured(entry.waiver, self.change.pin, self.policy):
                     waivers[concern.id] = entry.waiver
-            elif not (
-                concern.id in waivers
-                or concern.id in history.judged_here
-                or self.code.prints.brings(concern.fingerprint)
-            ):
-                concerns.pop(concern.id, None)  # it was accepted for other work, and its code is not here
         ever_waived = frozenset(entry.concern for entry in ledger)
+        # What earlier work in this lane had waived went away with that work, unless its code is here.
+        gone = {
+            id
+            for id in ever_waived - ours - history.judged_here
+            if id in history.last_round and history.last_round[id].waiver
+        }
+        concerns = {
+            id: concern
+            for id, concern in history.concerns.items()
+            if id not in gone or self.code.prints.brings(concern.fingerprint)
+        }
         return structs.replace(history, concerns=concerns, waivers=waivers, ever_waived=ever_waived)
 
     def unjudged(self, new_id: NewConcernId) -> list[Standing]:
@@ -101,37 +106,65 @@ class Memory:
         }
         return [(run, paths[run.id]) for run in self.record.runs.by_id(list(paths))]
 
-    def _goes_on(self, run: Run, path: str | None) -> bool:
-        """Return whether this change is the work that a run saw. A waiver holds for that work and no other."""
+    def _goes_on(self, run: Run, path: str | None, concern: Concern) -> bool:
+        """Return whether this change is the work that a run saw, when the concern was in `path`."""
         then, now, work = run.pin, self.change.pin, self.context.work
         if then.diff_sha == now.diff_sha or then.diff_sha in self._twins:
             return True
-        is_same_lane = then.lane is not None and then.lane.removeprefix("push:") == now.lane
+        if path and path != concern.path and self.earlier.lines_now(path) is not None:
+            return False  # the line is in another file, and that is no rename
+        is_same_lane = then.lane is not None and then.lane == (work.lane if work else now.lane)
         if then.is_pull_request and now.is_pull_request:
             return is_same_lane and (then.kind != now.kind or then.label == now.label)
         if work is None:
             return is_same_lane
-        if not (is_same_lane and self.change.has_own_lane) and not self._carries_files_of(then, path):
+        if is_same_lane and work.is_on_a_branch(run):
+            return work.is_kept(run, path) or work.has_commit_of(run)
+        diff = self.earlier.diff_of(then.diff_sha)
+        lost = [file.path for file in diff.files if not self._has(file)]
+        if path in lost or 2 * len(lost) >= len(diff.files):
             return False
-        if work.is_kept(run, path) or work.has_commit_of(run):
+        if work.has_commit_of(run) or work.has_copy_of(run, diff.raw):
             return True
-        return not is_same_lane and work.has_copy_of(run, self.earlier.diff_of(then.diff_sha).raw)
+        lines = [line.copy for line in Prints(diff.files).lines]
+        is_a_copy = path == concern.path and self.code.prints.brings([" ".join(lines)])
+        return (is_a_copy or not work.is_on_a_branch(run)) and work.is_kept(run, path)
 
-    def _carries_files_of(self, then: Pin, path: str | None) -> bool:
-        """Return whether the change has, under whatever names, that file of an earlier diff and most of the others."""
-        touched = touched_paths(self.change.subject)
-        files = self.earlier.diff_of(then.diff_sha).files
-        lost = [
-            file.path
-            for file in files
-            if file.path not in touched
-            and not all(line.copy in self.code.prints.all for line in Prints([file]).lines)
-        ]
-        return path not in lost and len(lost) * 2 < len(files)
+    def _has(self, file: FileDiff) -> bool:
+        """Return whether the change touches a file of an earlier diff, or has all its lines under another name."""
+        lines = (line.copy for line in Prints([file]).lines)
+        return file.path in touched_paths(self.change.subject) or self.code.prints.all.issuperset(lines)
+
+    def _grew_from(self, standing: Standing, concern: Concern) -> bool:
+        """Return whether the change goes on from the commit, or the uncommitted files, that a run saw."""
+        run, work = self._runs_before.get(standing.run), self.context.work
+        if run is None or work is None or concern.waiver:
+            return False
+        return work.has_commit_of(run) or (
+            run.pin.kind == "worktree" and work.has_files_of(run, concern.path)
+        )
+
+    @cached_property
+    def _runs_before(self) -> dict[str, Run]:
+        """Other lanes' runs on one of the change's commits, or on the one that it starts from."""
+        pin, work = self.change.pin, self.context.work
+        if work is None or not (pin.work or pin.kind == "range") or not self.record.lanes.has_prints():
+            return {}
+        runs = self.record.lanes.runs_on([*work.commits, pin.base or ""])
+        return {
+            run.id: run
+            for run in runs
+            if run.pin.kind != "doc" and (run.pin.work != pin.work or not pin.work)
+        }
 
     def _standings(self) -> list[Standing]:
         pin = self.change.pin
-        diffs = [pin.diff_sha, *self._twins, *self._diffs_with_its_code()]
+        diffs = [
+            pin.diff_sha,
+            *self._twins,
+            *self._diffs_with_its_code(),
+            *(run.pin.diff_sha for run in self._runs_before.values()),
+        ]
         return [
             self._twins[standing.diff_sha].standing(standing)
             if standing.diff_sha in self._twins

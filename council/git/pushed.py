@@ -2,19 +2,25 @@
 
 from council.git.repo import Repo
 
-_LOCAL = "refs/heads/"
 
-
-def start_of_push(repo: Repo, target: str, head: str, theirs: str | None) -> str | None:
-    """Return the commit or tree from which a push of `head` is gated, or None for where `council gate` starts.
+def start_of_push(repo: Repo, target: str, head: str, theirs: str | None) -> tuple[str | None, bool]:
+    """Return where a push of `head` is gated from, or None for where `council gate` starts, and if that is behind it.
 
     Only a push to the default branch starts at the remote's tip, `theirs`. A history that shares nothing
     with the remote's starts at the empty tree.
     """
     default = repo.default_branch()
-    tip = default.sha if default else theirs
-    if default and target == _LOCAL + default.name:
-        tip = theirs or (default.sha if default.remote else None)
-    if not (tip and repo.git.ask("merge-base", tip, head)):
-        return repo.git.text("hash-object", "-t", "tree", "--stdin")
-    return None if default and tip == default.sha else tip
+    if default is None:
+        start = repo.git.ask(
+            "merge-base", head, *filter(None, [theirs]), *repo.git.text("rev-parse", "--remotes").split()
+        )
+    elif target == f"refs/heads/{default.name}" and (theirs or not default.remote):
+        start = theirs
+    else:
+        start = repo.git.ask("merge-base", default.sha, head)
+        if start:
+            return None, True
+    if start is None:
+        return repo.git.text("hash-object", "-t", "tree", "--stdin"), False
+    is_behind = repo.git.ask("merge-base", start, head) == start
+    return None if is_behind and default and start == default.sha else start, is_behind

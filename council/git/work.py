@@ -8,7 +8,7 @@ from pathlib import Path
 
 from council.core.memory import Run
 from council.core.subject import Pin
-from council.git.process import Git, as_lines
+from council.git.process import Git, as_lines, users_git
 from council.git.repo import Repo
 
 _REFLOG = ("log", "--walk-reflogs", "--no-show-signature", "--no-color", "--date=unix", "--format=%H %gd %gs")
@@ -22,50 +22,64 @@ class Work:
     def __init__(self, repo: Repo, pin: Pin, scratch: Path) -> None:
         self._repo, self._pin, self._scratch = repo, pin, scratch
 
+    @cached_property
+    def lane(self) -> str | None:
+        """Its lane. Staged files have none, and are the current branch's work all the same."""
+        return self._pin.lane or (self._repo.current_branch() if self._pin.kind == "staged" else None)
+
+    @cached_property
+    def commits(self) -> list[str]:
+        """The change's own commits."""
+        if self._pin.head == self._pin.base:
+            return []
+        walk = ("rev-list", f"--max-count={_MOST_COMMITS}", f"{self._pin.base}..{self._pin.head}")
+        return (self._git.ask(*walk) or "").split()
+
+    def is_on_a_branch(self, run: Run) -> bool:
+        """Return whether the run's work had a name: a lane other than the default branch."""
+        default = self._repo.default_branch()
+        return run.pin.lane not in (None, default and default.name)
+
     def has_commit_of(self, run: Run) -> bool:
         """Return whether the run's last commit is one of the change's own."""
-        return run.pin.head != run.pin.base and run.pin.head in self._commits
+        return run.pin.head != run.pin.base and run.pin.head in self.commits
 
     def has_copy_of(self, run: Run, diff: bytes) -> bool:
         """Return whether one of the change's commits is a squash of a branch's diff, or a copy of its last commit."""
-        if not self._is_a_branch(run.pin.lane):
+        if not self.is_on_a_branch(run):
             return False
         if run.pin.head and run.pin.head != run.pin.base:
             diff += self._patches_of([run.pin.head])
-        return not self._patch_ids(self._patches_of(self._commits)).isdisjoint(self._patch_ids(diff))
+        return not self._patch_ids(self._patches_of(self.commits)).isdisjoint(self._patch_ids(diff))
+
+    def has_files_of(self, run: Run, path: str | None) -> bool:
+        """Return whether the run was in this worktree, and git has not written the file since."""
+        return _checkout_of(run) == self._repo.root and _is_untouched(run, path)
 
     def is_kept(self, run: Run, path: str | None) -> bool:
         """Return whether the run's work goes on where it was, with its change to `path`."""
-        repo, then = self._repo, run.pin
-        if run.host != platform.node() and not (then.head and repo.commit(then.head)):
+        then = run.pin
+        if run.host != platform.node() and not (then.head and self._repo.commit(then.head)):
             return True  # the record has come from another clone, as from a CI cache, so this one cannot say
-        if then.lane and self._is_a_branch(then.lane):
-            return self._branch_lives(run, then.lane.removeprefix("push:"))
-        # Such work has no name. Throwing it away, or starting again, makes git write the file and its index entry.
-        checkout = Repo.find(Path(run.request.cwd)) if Path(run.request.cwd).is_dir() else None
-        if checkout is None or path is None or not (then.lane or then.checkout or then.kind == "staged"):
-            return False
-        entry = checkout.git.text("ls-files", "--debug", "--", f":(literal){path}")
-        written = re.search(r"mtime: (\d+):(\d+)", entry)
-        return not written or int(written[1]) + int(written[2]) / 1e9 < run.started
+        if not self.is_on_a_branch(run):
+            return then.kind in ("branch", "worktree", "staged") and _is_untouched(run, path)
 
-    def _branch_lives(self, run: Run, branch: str) -> bool:
-        """git deletes a branch's reflog with the branch, and hands it on when the branch is renamed."""
-        entries = self._reflog(self._pin.lane)
+        # git deletes a branch's reflog with the branch, and hands it on when the branch is renamed.
+        entries = self._reflog(self.lane)
         if not any(
-            entry["message"].startswith(f"Branch: renamed refs/heads/{branch} to") for entry in entries
+            each["message"].startswith(f"Branch: renamed refs/heads/{then.lane} to") for each in entries
         ):
-            entries = self._reflog(branch)
-        is_local = run.pin.kind in ("branch", "worktree")
+            entries = self._reflog(then.lane)
+        is_local = then.kind in ("branch", "worktree")
         if not entries or not entries[-1]["message"].startswith("branch: Created from"):
-            return bool(entries) or not is_local or branch == self._pin.lane
+            return bool(entries) or not is_local or then.lane == self.lane
         if run.started < int(entries[-1]["time"]):
             return False
         for entry in entries if is_local else ():
-            if entry["tip"] == run.pin.head:
+            if entry["tip"] == then.head:
                 return True
             if entry["tip"] == self._pin.base and entry["message"].startswith(("reset:", "branch: Reset")):
-                return False
+                return _is_untouched(run, path)
         return not is_local
 
     def _reflog(self, branch: str | None) -> list[re.Match[str]]:
@@ -76,17 +90,23 @@ class Work:
     def _git(self) -> Git:
         return self._repo.objects(self._scratch).git
 
-    @cached_property
-    def _commits(self) -> list[str]:
-        walk = ("rev-list", f"--max-count={_MOST_COMMITS}", f"{self._pin.base}..{self._pin.head}")
-        return (self._git.ask(*walk) or "").split()
-
-    def _is_a_branch(self, lane: str | None) -> bool:
-        default = self._repo.default_branch()
-        return lane is not None and not (default and lane.removeprefix("push:") == default.name)
-
     def _patches_of(self, commits: Sequence[str]) -> bytes:
         return self._git.attempt("diff-tree", "--stdin", "-p", "-M", stdin=as_lines(*commits)).stdout
 
     def _patch_ids(self, patches: bytes) -> set[str]:
         return set(self._git.text("patch-id", "--stable", stdin=patches).split()[::2])
+
+
+def _checkout_of(run: Run) -> Path | None:
+    repo = Repo.find(Path(run.request.cwd)) if Path(run.request.cwd).is_dir() else None
+    return repo.root if repo else None
+
+
+def _is_untouched(run: Run, path: str | None) -> bool:
+    """Return whether the run's index has no newer copy of the file. Throwing work away makes git write one."""
+    root = _checkout_of(run)
+    if root is None or path is None:
+        return False
+    entry = users_git(root).ask("ls-files", "--debug", "--", f":(literal){path}") or ""
+    written = re.search(r"mtime: (\d+):(\d+)", entry)
+    return not written or int(written[1]) + int(written[2]) / 1e9 < run.started

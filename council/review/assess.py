@@ -68,15 +68,15 @@ def assess(
         ]
         for fact in facts:
             concern = step(concern, fact, round)
-        concerns.append(history.shown(_following_its_code(concern, round.code)))
+        concerns.append(history.shown(_following_its_code(concern, round.code, round.diff_sha)))
     return concerns
 
 
-def _following_its_code(concern: Concern, code: Code) -> Concern:
+def _following_its_code(concern: Concern, code: Code, diff_sha: str) -> Concern:
     """If a concern stays open although its code was rewritten, what now stands in that place is its code too."""
     if not concern.is_outstanding or not concern.covered or code.prints.brings(concern.fingerprint):
         return concern
-    if not code.changes(concern.path) and not (concern.origin and concern.origin.elsewhere):
+    if not code.changes(concern.path) and not concern.is_raised_on(diff_sha):
         return concern
     return structs.replace(
         concern, fingerprint=(*concern.fingerprint, *code.prints.at(concern.path, concern.line))

@@ -8,7 +8,7 @@ from council.core.change import Change, touched_paths
 from council.core.fingerprint import Prints, fingerprint_of
 from council.core.memory import LastReading, Standing
 from council.core.subject import Coverage
-from council.core.verdict import Closing, Concern, Waiver
+from council.core.verdict import Concern, Waiver
 from council.review.states import Undone, step
 
 
@@ -42,11 +42,19 @@ class History(Struct, frozen=True, kw_only=True):
 
 
 def recall(
-    standings: Sequence[Standing], change: Change, prints: Prints, policy_sha: str, round: int
+    standings: Sequence[Standing],
+    change: Change,
+    prints: Prints,
+    policy_sha: str,
+    round: int,
+    grew_from: Callable[[Standing, Concern], bool] = lambda standing, concern: False,
 ) -> History:
-    """Fold standings, oldest first, into the history of a run on the change."""
-    pin = change.pin
-    is_same_work = _same_work(change)
+    """Fold standings, oldest first, into the history of a run on the change.
+
+    A branch is one piece of work, and answers for its concerns whatever has become of their code. Other work that
+    the change `grew_from`, or that came before it on the default branch, does so while it touches their files.
+    """
+    pin, touched = change.pin, touched_paths(change.subject)
     here = [standing for standing in standings if standing.diff_sha == pin.diff_sha]
     own = [standing for standing in standings if standing.lane and standing.lane == pin.work]
     coverage = pin.coverage
@@ -62,24 +70,26 @@ def recall(
         for concern in standing.concerns:
             before = latest.get(concern.id)
             concern = structs.replace(concern.unwaived(before), fingerprint=fingerprint_of(concern))
-            is_near = is_same_work(standing, concern) or (
-                is_here and bool(before or _stands_against(concern, pin.diff_sha))
+            in_lane = standing.lane is not None and standing.lane == pin.work
+            is_near = (
+                (is_here and bool(before or _stands_against(concern, pin.diff_sha)))
+                or (in_lane and change.has_own_lane)
+                or (concern.path in touched and (in_lane or grew_from(standing, concern)))
             )
             if not (is_near or prints.brings(concern.fingerprint)):
                 continue
             if not _counts_under(policy_sha, standing, concern, before):
                 continue
-            if not is_here and _is_undone(
-                concern, prints, coverage.whole and not standing.coverage.holds(concern.path)
-            ):
+            on_a_part = coverage.whole and not standing.coverage.holds(concern.path)
+            if not is_here and _is_undone(concern, prints, on_a_part=on_a_part, by_other_work=not is_near):
                 concern = before or step(concern, Undone())
             elif (
                 not is_near
                 and before
-                and before.state == "fixed"
+                and before.closing
                 and before.opened_diff_sha == concern.opened_diff_sha
             ):
-                continue  # this change has the fix, and other work does not
+                continue  # it is closed for this change, whatever other work makes of it
             latest[concern.id] = concern
             if is_here:
                 on_this_diff[concern.id] = concern
@@ -87,7 +97,7 @@ def recall(
     # What stood against this diff stays on it, whatever became of it on later diffs.
     latest |= {id: concern for id, concern in on_this_diff.items() if _stands_against(concern, pin.diff_sha)}
     return History(
-        concerns={id: _where_it_is_now(concern, latest, change, prints) for id, concern in latest.items()},
+        concerns={id: _where_it_is_now(concern, change, prints) for id, concern in latest.items()},
         judged_here=frozenset(on_this_diff),
         last_round={
             each.id: each for standing in own if standing.round < round for each in standing.concerns
@@ -124,35 +134,24 @@ def can_close(history: History, concern: Concern, diff_sha: str, prints: Prints)
     return origin is not None and origin.partial and origin.base == coverage.base
 
 
-def _same_work(change: Change) -> Callable[[Standing, Concern], bool]:
-    """Return a test of whether the change must answer for a concern even if its code has been rewritten.
-
-    A branch is one piece of work. The default branch and a detached worktree see one after another, so there
-    it holds only while the change still touches the concern's file.
-    """
-    touched = {None, *touched_paths(change.subject)}
-    work = change.pin.work
-
-    def is_same_work(standing: Standing, concern: Concern) -> bool:
-        return work is not None and standing.lane == work and (change.has_own_lane or concern.path in touched)
-
-    return is_same_work
-
-
 def _stands_against(concern: Concern, diff_sha: str) -> bool:
     return concern.is_open or concern.is_raised_on(diff_sha)
 
 
-def _is_undone(concern: Concern, prints: Prints, on_a_part: bool) -> bool:
+def _is_undone(concern: Concern, prints: Prints, *, on_a_part: bool, by_other_work: bool) -> bool:
     """Return whether a concern was closed on another diff, for a reason that this change does not share."""
+    closing = concern.closing
     if concern.is_open or concern.basis == "severity":
         return False
     if on_a_part and not concern.is_outstanding:
         return True  # a run over the whole branch asks once more
     if not prints.brings(concern.fingerprint):
         return False
-    closing = concern.closing or Closing()
-    if concern.state == "fixed" and closing.state != "advisory" and not (closing.has or closing.lacks):
+    if closing is None:  # formats 1 and 2 tell only whether the cited line was gone
+        return concern.code_outdated
+    if concern.state != "fixed":  # the same line may be right in one place and wrong in another
+        return prints.brings(closing.lacks) or (by_other_work and closing.file not in prints.all)
+    if closing.state != "advisory" and not (closing.has or closing.lacks):
         return True  # nothing in the diff shows what fixed it
     return prints.brings(closing.lacks) or not prints.all.issuperset(closing.has)
 
@@ -164,7 +163,9 @@ def _counts_under(policy_sha: str, standing: Standing, concern: Concern, before:
     """
     if standing.policy_sha == policy_sha:
         return True
-    if not concern.is_open and concern.basis == "severity":  # too slight for that policy, which says nothing about this one
+    if (
+        not concern.is_open and concern.basis == "severity"
+    ):  # too slight for that policy, which says nothing about this one
         return before is None or not before.is_open
     if standing.official or not concern.is_open:
         return standing.official
@@ -173,19 +174,20 @@ def _counts_under(policy_sha: str, standing: Standing, concern: Concern, before:
     return not (before and was_ruled and concern.state == "disputed" and concern.findings == before.findings)
 
 
-def _where_it_is_now(concern: Concern, others: dict[str, Concern], change: Change, prints: Prints) -> Concern:
-    """Move a concern to the file that holds its code now, or that its file was renamed to."""
+def _where_it_is_now(concern: Concern, change: Change, prints: Prints) -> Concern:
+    """Move a concern to the file that its code has moved to, or that its file was renamed to."""
     old = concern.path
+    had_it = (concern.origin and concern.origin.code_in) or (old,)
     if old is None or concern.opened_diff_sha == change.pin.diff_sha:
         return concern
     paths = [file.path for file in change.files if file.status == "renamed" and file.old_path == old]
-    if prints.brings(concern.fingerprint) and not (concern.origin and concern.origin.elsewhere):
-        taken = {
-            each.path
-            for each in others.values()
-            if each.path != old and each.fingerprint == concern.fingerprint
-        }
-        paths = [path for path in prints.paths_with(concern.fingerprint) if path not in taken]
+    first = concern.origin.path if concern.origin else old
+    if first in had_it and prints.brings(concern.fingerprint):
+        paths += [
+            path
+            for path in prints.paths_with(concern.fingerprint)
+            if path in (old, first) or path not in had_it
+        ]
     if not paths or old in paths:
         return concern
     findings = tuple(

@@ -18,6 +18,7 @@ from council.review.reproducers import after_ruling, state_on
 
 Judgement = tuple[ConcernState, Basis]
 
+_MOST_REVERTS = 3  # lines of a fix whose removal, even after a merge, reopens the concern
 _MOST_FILES = 50  # that a closing watches for a revert
 
 
@@ -258,7 +259,7 @@ def _after_hearing(old: Concern, judgement: Judgement, heard: Heard, round: Roun
             head=pin.head,
             base=pin.base,
             partial=pin.narrow,
-            elsewhere=not round.code.changes(old.path),
+            code_in=tuple(round.code.prints.paths_with(old.fingerprint)),
         )
         concern = structs.replace(concern, opened_diff_sha=round.diff_sha, origin=origin, covered=True)
     return structs.replace(concern, file_sha=round.code.file_sha(concern.path))
@@ -288,8 +289,13 @@ def _moved(old: Concern, judgement: Judgement, round: RoundFacts) -> Concern:
     if concern.is_open or basis == "severity":
         return concern
     prints = round.code.prints
-    gone = tuple(each for each in old.fingerprint if each not in prints.all)
-    closing = Closing(state=old.state, basis="carried" if old.state == "blocking" else old.basis, lacks=gone)
+    gone = tuple(each for each in old.fingerprint if not prints.brings([each]))
+    closing = Closing(
+        state=old.state,
+        basis="carried" if old.state == "blocking" else old.basis,
+        lacks=gone,
+        file=prints.files.get(old.path or ""),
+    )
     if state != "fixed" or not prints.brings(old.fingerprint):
         return structs.replace(concern, closing=closing)
 
@@ -302,7 +308,7 @@ def _moved(old: Concern, judgement: Judgement, round: RoundFacts) -> Concern:
     if not old.is_open or any(line.path == old.path for line in (*gained, *lost)):
         gained, lost = ([line for line in lines if line.path == old.path] for lines in (gained, lost))
     edited = [path for path, whole in prints.files.items() if before.files.get(path) != whole][:_MOST_FILES]
-    reverts = undoing(each for line in gained[:1] if line.path == old.path for each in line.prints)
+    reverts = undoing(each for line in gained[:_MOST_REVERTS] for each in line.prints)
     has = [*(line.copy for line in gained), *(touching(path) for path in edited if path not in before.files)]
     lacks = [*gone, *reverts, *(line.copy for line in lost), *filter(None, map(before.files.get, edited))]
     closing = structs.replace(closing, has=tuple(has), lacks=tuple(lacks))

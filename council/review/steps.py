@@ -55,7 +55,7 @@ def next_steps(verdict: Verdict, request: Request, policy: Policy) -> list[Step]
         steps.append(Step("Raise `max_cost_usd`, or go on under a new run's budget"))
 
     concerns = [concern for concern in verdict.concerns if concern.is_open]
-    steps += _seat_a_model(concerns, policy)
+    steps += _seat_a_model(concerns, request, policy)
     steps += _review_more(concerns, request)
     if any(concern.state == "blocking" and concern.covered for concern in concerns):
         steps.append(Step("Fix what blocks, then run", again, "fix"))
@@ -82,13 +82,22 @@ def _mend_seat(receipt: Receipt, verdict: Verdict, request: Request, policy: Pol
     return []
 
 
-def _seat_a_model(concerns: list[Concern], policy: Policy) -> list[Step]:
+def _seat_a_model(concerns: list[Concern], request: Request, policy: Policy) -> list[Step]:
     """Say so if a model raised an open concern and the policy has no model to answer for it."""
     if any(not seat.is_tool for seat in policy.reviewers):
         return []
     ids = [concern.id for concern in concerns if not is_for_tools(concern, policy)]
     if not ids:
         return []
+    if request.seat:  # as in a pre-commit hook, whose commit is the fix
+        whole = structs.replace(request, seat=(), staged=False, worktree=request.staged or request.worktree)
+        return [
+            Step(
+                f"These seats cannot answer for {', '.join(ids)}. Once that is fixed, run",
+                whole.gate_command(),
+                "fix",
+            )
+        ]
     why = (
         f"A fix will not close {', '.join(ids)}: only a model seat can, and the panel has none."
         " Add one to council.toml, or waive it once it is fixed"

@@ -43,6 +43,12 @@ class Lanes:
             and not exists (select 1 from verdict_rows where run = runs.id) order by seq"""
         return self._db.load(Run, sql, [lane, json.dumps(diffs)])
 
+    def runs_on(self, commits: list[str]) -> list[Run]:
+        """Return the runs that have judged a concern with one of the commits as their head."""
+        sql = """select json from runs where id in (
+            select run from standing_rows where commit_sha in (select value from json_each(?)))"""
+        return self._db.load(Run, sql, [json.dumps(commits)])
+
     def has_prints(self) -> bool:
         return bool(self._db.value("select 1 from prints limit 1"))
 
@@ -53,7 +59,7 @@ class Lanes:
 
     def save_prints(self, diff_sha: str, prints: Iterable[str]) -> None:
         sql = "insert or ignore into prints (print, diff_sha) select value, ? from json_each(?)"
-        self._db.execute(sql, [diff_sha, json.dumps(list(prints))])
+        self._db.execute(sql, [diff_sha, json.dumps(" ".join(prints).split())])
 
     def runs_with_content(self, content: str) -> list[Run]:
         """Return the runs on diffs that have this `content_id`, oldest first."""

@@ -84,7 +84,7 @@ def m003_prints_and_waivers(db: Database) -> None:
             msgspec.json.decode(run_text, type=Run),
         )
         for concern in standing.concerns:
-            for each in fingerprint_of(concern):
+            for each in " ".join(fingerprint_of(concern)).split():
                 db.execute("insert or ignore into prints values (?, ?)", [each, standing.diff_sha])
             key = (standing.lane or standing.diff_sha, concern.id)
             old = held.get(key)

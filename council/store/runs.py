@@ -93,7 +93,13 @@ class Runs:
         return found[0]
 
     def by_id(self, ids: list[str]) -> list[Run]:
-        return self._select("id in (select value from json_each(?))", json.dumps(ids))
+        """Return these runs, each of format 2's `push:` lanes under the name of its branch."""
+        return [
+            structs.replace(
+                run, pin=structs.replace(run.pin, lane=run.pin.lane and run.pin.lane.removeprefix("push:"))
+            )
+            for run in self._select("id in (select value from json_each(?))", json.dumps(ids))
+        ]
 
     def find(self, name: str | None) -> Run:
         """Return the one run whose id starts or ends with `name`, or without a name the latest run."""
