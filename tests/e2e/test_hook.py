@@ -332,3 +332,41 @@ def test_a_commit_on_main_does_not_gate_its_own_push(council, repo, sandbox, rem
     codes = [council.gate().code, pre_push(council, repo, "main", "main", remote).code]
 
     assert codes == [FAIL, FAIL]
+
+
+@pytest.mark.usefixtures("seat")
+def test_a_second_remote_does_not_hide_what_the_first_lacks(council, repo, sandbox):
+    for name in ("github", "backup"):
+        repo.git("remote", "add", name, Repo.init(sandbox / f"{name}.git", "--bare").path)
+        repo.git("push", "-q", name, "main")
+    repo.commit({"app.py": CHANGE})
+    repo.git("push", "-q", "backup", "main")
+
+    assert pre_push(council, repo, "main", "main", "github").code == FAIL
+
+
+@pytest.mark.usefixtures("origin", "seat")
+@pytest.mark.parametrize(("back", "code"), [(1, OK), (2, FAIL)])
+def test_a_forced_push_to_main_is_gated_for_what_it_takes_away(council, repo, back, code):
+    repo.git("switch", "-q", "main")
+    for files in ({"app.py": CHANGE}, {"app.py": FIX}, {"one.py": "x = 1\n"}):
+        repo.commit(files)
+    repo.git("push", "--no-verify", "origin", "main")
+    repo.git("reset", "--hard", f"HEAD~{back}")
+
+    assert pre_push(council, repo, "main", "main").code == code
+
+
+@pytest.mark.usefixtures("seat")
+def test_with_no_default_branch_a_push_is_gated_without_what_the_remote_has(council, repo, sandbox):
+    repo.git("branch", "-m", "trunk")
+    repo.commit({"app.py": CHANGE})
+    repo.git("remote", "add", "origin", Repo.init(sandbox / "origin.git", "--bare").path)
+    repo.git("push", "-q", "origin", "trunk")
+    repo.branch("feat")
+    codes = []
+    for files in ({"one.py": "x = 1\n"}, {"two.py": CHANGE}):
+        repo.commit(files)
+        codes.append(pre_push(council, repo).code)
+
+    assert codes == [OK, FAIL]

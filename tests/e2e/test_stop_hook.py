@@ -339,7 +339,7 @@ def test_edits_inside_a_submodule_are_listed_and_told_once(council, repo, librar
 
 
 @pytest.mark.parametrize(("text", "is_told"), [(CHANGE, True), (FIX, False)])
-@pytest.mark.parametrize("move", ["push", "ignore"])
+@pytest.mark.parametrize("move", ["push", "ignore", "move"])
 def test_failed_work_that_leaves_the_diff_is_told_once(
     council, repo, sandbox, seat, agent, move, text, is_told
 ):
@@ -351,6 +351,8 @@ def test_failed_work_that_leaves_the_diff_is_told_once(
     repo.write({"sums.py": text})
     if move == "ignore":
         repo.write({".git/info/exclude": "sums.py\n"})
+    elif move == "move":
+        repo.write({".git/info/exclude": "local/\n", "local/sums.py": text, "sums.py": None})
     else:
         repo.commit({})
         repo.git("push", "-q", "origin", "feat:main")
@@ -358,6 +360,31 @@ def test_failed_work_that_leaves_the_diff_is_told_once(
     first, second = agent.stop(), agent.stop()
 
     assert (id in first.get("systemMessage", ""), second) == (is_told, {})
+
+
+@pytest.mark.parametrize(("is_gated", "is_told"), [(False, True), (True, False)])
+def test_a_push_to_main_with_no_pass_is_told(council, repo, sandbox, agent, is_gated, is_told):
+    repo.git("remote", "add", "origin", Repo.init(sandbox / "origin.git", "--bare").path)
+    repo.git("push", "-q", "origin", "main")
+    agent.stop()
+    repo.commit({"app.py": FIX})
+    if is_gated:
+        council.gate()
+    repo.git("push", "-q", "origin", "feat:main")
+
+    assert ("have no PASS" in agent.stop().get("systemMessage", "")) is is_told
+
+
+@pytest.mark.usefixtures("seat")
+def test_a_project_that_is_itself_a_submodule_is_gated(council, repo, sandbox):
+    around = Repo.init(sandbox / "around")
+    around.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", repo.path, "project")
+    around.commit({})
+    agent = Agent(council, Repo(around.path / "project"))
+    agent.repo.branch("feat")
+    agent.edit(CHANGE)
+
+    assert agent.is_sent_back(env={"CLAUDE_PROJECT_DIR": str(agent.repo.path)})
 
 
 class TestOnTheDefaultBranchWithNoRemote:

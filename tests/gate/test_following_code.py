@@ -78,6 +78,23 @@ def test_with_no_branch_of_its_own_a_concern_stays_while_its_file_is_changed(
     assert result.code == code
 
 
+@pytest.mark.usefixtures("seat")
+@pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.parametrize("move", [("switch", "-c", "next"), ("branch", "-m", "next"), ("switch", "--detach")])
+def test_work_that_grows_from_failed_work_is_asked_though_the_line_is_rewritten(
+    council, repo, move, is_committed
+):
+    repo.branch("feat")
+    (repo.commit if is_committed else repo.write)({"app.py": CHANGE})
+    id = council.gate("--worktree").concern["id"]
+    repo.git(*move)
+    repo.write({"app.py": CHANGE.replace("items", "rows")})
+
+    result = council.gate("--worktree")
+
+    assert (result.code, result.concern["id"]) == (FAIL, id)
+
+
 @pytest.mark.usefixtures("change")
 def test_code_that_was_rewritten_and_is_still_faulty_is_followed_too(council, repo, seat):
     council.gate()
@@ -171,6 +188,19 @@ def test_reverting_a_fix_that_has_been_merged_reopens_its_concern(council, repo,
     assert result.code == FAIL
 
 
+@pytest.mark.usefixtures("change")
+@pytest.mark.parametrize(("undo", "code"), [("app.py", FAIL), ("notes.txt", PASS)])
+def test_a_guard_that_goes_reopens_its_concern_though_its_comment_stays(council, repo, seat, undo, code):
+    remark = "# The first row of every ledger is a header, so refuse anything that lacks one.\n"
+    seat.script({"findings": [BLOCKER]}, FIXED, {})
+    council.gate()
+    repo.commit({"app.py": remark + GUARD + CHANGE})
+    fixed = council.gate()
+    repo.commit({undo: remark + CHANGE.replace("items", "rows" if code == PASS else "items")})
+
+    assert (fixed.code, council.gate().code) == (PASS, code)
+
+
 def test_what_has_changed_is_exact_in_a_long_file(council, repo):
     lines = [f"value_{number} = {number}\n" for number in range(5000)]
     repo.commit({"long.py": "".join(lines)})
@@ -237,6 +267,22 @@ class TestARebaseThatOnlyMovesTheHunks:
 
 @pytest.mark.usefixtures("change")
 class TestWaiversBesideStates:
+    @pytest.mark.parametrize(
+        ("flags", "code"), [(("waive", "--reason", "Known."), PASS), (("unwaive",), FAIL)]
+    )
+    def test_a_gate_in_progress_ends_with_the_waivers_of_that_moment(self, council, repo, seat, flags, code):
+        id = council.gate().concern["id"]
+        if code == FAIL:
+            council("waive", id, "--reason", "Known.")
+        repo.commit(NOTES)
+        seat.script({"hold": True})
+        gate = council.start("gate", "--format", "json")
+        wait_until(lambda: len(seat.calls) == 2, gate)
+        council(*flags, id)
+        seat.release()
+
+        assert (council.finish(gate).code, council.status().code) == (code, code)
+
     @pytest.mark.parametrize(("ruling", "code"), [({}, FAIL), (DISMISSAL, PASS)])
     def test_a_waiver_during_an_appeal_and_the_ruling_both_stand(self, council, seat, ruling, code):
         judge = council.seat("judge", {}, {"hold": True, "ruling": ruling})
@@ -306,6 +352,48 @@ class TestWhereAWaiverHolds:
         assert result.code == code
 
     @pytest.mark.usefixtures("change")
+    def test_a_squash_in_place_keeps_it(self, council, repo):
+        repo.commit({"feature.py": "x = 1\n"})
+        self.waive(council)
+        repo.git("reset", "--soft", "main")
+        repo.commit(NOTES)
+
+        assert council.gate().code == PASS
+
+    @pytest.mark.parametrize("flags", [(), ("--seat", "rules")])
+    @pytest.mark.parametrize(("is_waived", "code"), [(True, PASS), (False, FAIL)])
+    def test_it_holds_for_the_commit_of_its_files(self, council, repo, flags, is_waived, code):
+        repo.branch("feat")
+        repo.commit(NOTES)
+        repo.write({"app.py": CHANGE})
+        council.gate("--worktree")
+        if is_waived:
+            self.waive(council, "--worktree")
+        repo.git("add", "-A")
+
+        assert council("hook", "pre-commit", *flags).code == code
+
+    @pytest.mark.usefixtures("change")
+    @pytest.mark.parametrize("old_file", [CHANGE, "print(1)\n"])
+    def test_the_same_line_in_another_file_is_not_covered(self, council, repo, seat, old_file):
+        self.waive(council)
+        repo.commit({"app.py": old_file, "billing.py": CHANGE})
+        seat.script({"findings": [BLOCKER | {"path": "billing.py"}]})
+
+        assert council.gate().code == FAIL
+
+    @pytest.mark.usefixtures("change")
+    def test_once_merged_it_does_not_cover_the_line_written_again(self, council, repo, seat):
+        self.waive(council)
+        repo.git("switch", "-q", "main")
+        repo.git("merge", "feat")
+        fresh_branch(repo)
+        repo.commit({"app.py": CHANGE + "\n\n" + CHANGE.replace("total", "invoice")})
+        seat.script({"findings": [BLOCKER | {"line": 6, "title": "invoice() skips the first item"}]})
+
+        assert council.gate().code == FAIL
+
+    @pytest.mark.usefixtures("change")
     def test_other_work_with_the_same_line_is_not_covered(self, council, repo):
         repo.commit({"feature.py": "x = 1\n"})
         self.waive(council)
@@ -331,3 +419,71 @@ class TestWhereAWaiverHolds:
         result = council.gate("--base", start)
 
         assert (result.code, result.concern["state"]) == (PASS, "waived")
+
+
+class TestLookalikes:
+    """The faulty line is also in a place where it is right."""
+
+    BODY = {"csv.py": "def body(items):\n    # row one is a header\n    return sum(items[1:])\n"}
+
+    @pytest.mark.usefixtures("change")
+    @pytest.mark.parametrize("answer", ["withdrawn", "fixed"])
+    def test_what_closes_it_there_does_not_close_it_here(self, council, repo, seat, answer):
+        seat.script({"findings": [BLOCKER]}, {"earlier": answer}, {})
+        council.gate()
+        fresh_branch(repo)
+        repo.commit(self.BODY)
+        there = council.gate()
+        repo.git("switch", "-q", "feat")
+        repo.commit(NOTES)
+
+        assert (there.code, council.gate().code) == (PASS, FAIL)
+
+    @pytest.mark.usefixtures("change")
+    def test_a_dismissal_here_does_not_hold_there(self, council, repo, seat):
+        council.seat("judge", {"ruling": DISMISSAL}, {})
+        council.policy(adjudicator="judge")
+        here = council.gate()
+        fresh_branch(repo)
+        repo.commit({"billing.py": CHANGE})
+        seat.script({"findings": [BLOCKER | {"path": "billing.py"}]})
+
+        assert (here.code, council.gate().code) == (PASS, FAIL)
+
+    @pytest.mark.usefixtures("change", "seat")
+    def test_the_concern_stays_in_its_own_file(self, council, repo):
+        repo.commit(self.BODY)
+        council.gate()
+        repo.commit({"app.py": CHANGE.replace("[1:]", "[2:]")})
+
+        assert council.gate().concern["path"] == "app.py"
+
+
+@pytest.mark.parametrize("place", [{}, {"path": "app.py"}])
+@pytest.mark.parametrize(("text", "code"), [("def run():\n    print(1)\n", PASS), (CHANGE, FAIL)])
+def test_a_finding_with_no_line_is_not_brought_by_one_common_line(council, repo, seat, place, text, code):
+    ending = '\nif __name__ == "__main__":\n    run()\n'
+    seat.script(
+        {"findings": [{"severity": "P1", "title": "Breaks totals", "detail": "It skips."} | place]}, {}
+    )
+    repo.branch("feat")
+    repo.commit({"app.py": CHANGE + ending})
+    council.gate()
+    fresh_branch(repo)
+    repo.commit({"tool.py": text + ending})
+
+    assert council.gate().code == code
+
+
+@pytest.mark.parametrize(("line", "code"), [("    require_admin(request.user)  # keep\n", PASS), ("", FAIL)])
+def test_a_new_comment_on_a_line_does_not_delete_it(council, repo, seat, line, code):
+    check = "    require_admin(request.user)"
+    repo.commit({"views.py": f"def drop(request):\n{check}\n    wipe()\n"})
+    seat.script({"findings": [BLOCKER | {"path": "views.py", "quote": check}]}, {})
+    repo.branch("feat")
+    repo.commit({"views.py": "def drop(request):\n    wipe()\n"})
+    council.gate()
+    fresh_branch(repo)
+    repo.commit({"views.py": f"def drop(request):\n{line}    wipe()\n"} | NOTES)
+
+    assert council.gate().code == code

@@ -10,7 +10,7 @@ CREATE TABLE "_sqlite_migrations" (
 );
 INSERT INTO "_sqlite_migrations" VALUES(1,'council','m001_tables','2026-12-25 05:01:49.060030+00:00');
 INSERT INTO "_sqlite_migrations" VALUES(2,'council','m002_pieces','2026-12-26 07:16:02.926323+00:00');
-INSERT INTO "_sqlite_migrations" VALUES(3,'council','m003_prints_and_waivers','2026-12-31 13:23:12.266638+00:00');
+INSERT INTO "_sqlite_migrations" VALUES(3,'council','m003_prints_and_waivers','2026-12-31 14:16:03.091682+00:00');
 CREATE TABLE "answers" (
    "seq" INTEGER PRIMARY KEY,
    "id" TEXT,
@@ -154,10 +154,8 @@ CREATE TABLE "prints" (
    PRIMARY KEY ("print", "diff_sha")
 );
 INSERT INTO "prints" VALUES('+d6605e69e575','96c6878dacd4c39b9f63a890032f57b3bc88ba914feac4fda4029a00c0e0e6e9');
-INSERT INTO "prints" VALUES('-d6605e69e575','96c6878dacd4c39b9f63a890032f57b3bc88ba914feac4fda4029a00c0e0e6e9');
 INSERT INTO "prints" VALUES('+9c4e16d86158','313ffd7e1148521c18807e422875a58d314fef3e7d64b8a06a5aa2f8d4fa2f8d');
 INSERT INTO "prints" VALUES('+d6605e69e575','313ffd7e1148521c18807e422875a58d314fef3e7d64b8a06a5aa2f8d4fa2f8d');
-INSERT INTO "prints" VALUES('-d6605e69e575','313ffd7e1148521c18807e422875a58d314fef3e7d64b8a06a5aa2f8d4fa2f8d');
 CREATE TABLE "receipts" (
    "seq" INTEGER PRIMARY KEY,
    "run" TEXT,
