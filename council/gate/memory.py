@@ -136,13 +136,8 @@ class Memory:
         return file.path in touched_paths(self.change.subject) or self.code.prints.all.issuperset(lines)
 
     def _grew_from(self, standing: Standing, concern: Concern) -> bool:
-        """Return whether the change goes on from the commit, or the uncommitted files, that a run saw."""
         run, work = self._runs_before.get(standing.run), self.context.work
-        if run is None or work is None or concern.waiver:
-            return False
-        return work.has_commit_of(run) or (
-            run.pin.kind == "worktree" and work.has_files_of(run, concern.path)
-        )
+        return bool(run and work and not concern.waiver and work.grew_from(run, concern.path))
 
     @cached_property
     def _runs_before(self) -> dict[str, Run]:

@@ -52,9 +52,19 @@ class Work:
             diff += self._patches_of([run.pin.head])
         return not self._patch_ids(self._patches_of(self.commits)).isdisjoint(self._patch_ids(diff))
 
-    def has_files_of(self, run: Run, path: str | None) -> bool:
-        """Return whether the run was in this worktree, and git has not written the file since."""
-        return _checkout_of(run) == self._repo.root and _is_untouched(run, path)
+    def grew_from(self, run: Run, path: str | None) -> bool:
+        """Return whether the change goes on from the commit, or the uncommitted file, that a run saw."""
+        pin, root = self._pin, self._repo.root
+        if (pin.kind == "range" or pin.narrow) and run.pin.base not in (pin.base, *self.commits):
+            return False  # it starts after that run's change did
+        if run.pin.kind != "worktree":
+            return self.has_commit_of(run)
+        if pin.kind != "worktree" and pin.head == run.pin.head:
+            return False  # that run's files came after these commits
+        if self.has_commit_of(run):
+            return True
+        is_here = _checkout_of(run) == root and pin.head == self._repo.head()
+        return is_here and (root / (path or "")).is_file() and _is_untouched(run, path)
 
     def is_kept(self, run: Run, path: str | None) -> bool:
         """Return whether the run's work goes on where it was, with its change to `path`."""

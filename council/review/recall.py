@@ -84,7 +84,7 @@ def recall(
             if not is_here and _is_undone(concern, prints, on_a_part=on_a_part, by_other_work=not is_near):
                 concern = before or step(concern, Undone())
             elif (
-                not is_near
+                (not is_near or (concern.id in on_this_diff and not is_here))
                 and before
                 and before.closing
                 and before.opened_diff_sha == concern.opened_diff_sha
