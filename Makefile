@@ -10,7 +10,7 @@ SEAT = $(if $(filter --seat% --config%,$(ARGS)),,--seat rules)
 SUBJECT = $(if $(filter --base% --pr% --event --range% --staged --worktree --diff% --doc%,$(ARGS)),,--range HEAD~1..HEAD)
 FAST_TESTS := $(addprefix tests/,core config review gate panel report e2e/test_verdicts.py)
 
-.PHONY: run demo test test-fast lint test-real mutants bench soak docs lock
+.PHONY: run demo test test-fast lint test-real mutants bench soak moves docs lock
 
 run: $(VENV)/.run ## Gate the last commit of REPO with the built-in rules
 	@cd "$(REPO)" && "$(abspath $(BIN))/council" gate $(SEAT) $(SUBJECT) $(ARGS)
@@ -44,9 +44,13 @@ bench: $(VENV)/.dev ## Speed and exit codes beside ai-jury
 	$(BIN)/python -m bench.many_findings
 	$(BIN)/python -m bench.speed
 	$(BIN)/python -m bench.rounds
+	$(BIN)/python -m bench.lanes
 
 soak: $(VENV)/.dev ## 500 gates in one record, with random kills and suspensions
 	$(BIN)/python -m bench.soak
+
+moves: $(VENV)/.dev ## 1,000 runs of random git moves, with every door held against an oracle
+	$(BIN)/python -m bench.moves $(ARGS)
 
 docs: $(VENV)/.dev ## Make the command reference, the schemas and the screenshot again
 	$(BIN)/python docs/reference.py

@@ -137,7 +137,7 @@ class Memory:
 
     def _grew_from(self, standing: Standing, concern: Concern) -> bool:
         run, work = self._runs_before.get(standing.run), self.context.work
-        return bool(run and work and not concern.waiver and work.grew_from(run, concern.path))
+        return bool(run and work and work.grew_from(run, concern.path))
 
     @cached_property
     def _runs_before(self) -> dict[str, Run]:

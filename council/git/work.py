@@ -72,7 +72,8 @@ class Work:
         if run.host != platform.node() and not (then.head and self._repo.commit(then.head)):
             return True  # the record has come from another clone, as from a CI cache, so this one cannot say
         if not self.is_on_a_branch(run):
-            return then.kind in ("branch", "worktree", "staged") and _is_untouched(run, path)
+            is_local = then.kind in ("branch", "worktree", "staged")
+            return is_local and not self._may_have_landed(run, path) and _is_untouched(run, path)
 
         # git deletes a branch's reflog with the branch, and hands it on when the branch is renamed.
         entries = self._reflog(self.lane)
@@ -91,6 +92,11 @@ class Work:
             if entry["tip"] == self._pin.base and entry["message"].startswith(("reset:", "branch: Reset")):
                 return _is_untouched(run, path)
         return not is_local
+
+    def _may_have_landed(self, run: Run, path: str | None) -> bool:
+        """Return whether the file is another at the change's base than it was at the run's."""
+        bases = {run.pin.base, self._pin.base}
+        return len(bases) > 1 and len({self._git.ask("rev-parse", f"{base}:{path}") for base in bases}) > 1
 
     def _reflog(self, branch: str | None) -> list[re.Match[str]]:
         """Return where a branch has been, newest first."""
