@@ -122,13 +122,25 @@ class Memory:
             return work.is_kept(run, path) or work.has_commit_of(run)
         diff = self.earlier.diff_of(then.diff_sha)
         lost = [file.path for file in diff.files if not self._has(file)]
-        if path in lost or 2 * len(lost) >= len(diff.files):
+        if path in lost:
             return False
-        if work.has_commit_of(run) or work.has_copy_of(run, diff.raw):
+        if work.has_commit_of(run) and self._had_committed(run, concern):
+            return True
+        if 2 * len(lost) >= len(diff.files):
+            return False
+        if work.has_copy_of(run, diff.raw):
             return True
         lines = [line.copy for line in Prints(diff.files).lines]
         is_a_copy = path == concern.path and self.code.prints.brings([" ".join(lines)])
         return (is_a_copy or not work.is_on_a_branch(run)) and work.is_kept(run, path)
+
+    def _had_committed(self, run: Run, concern: Concern) -> bool:
+        """Return whether the concern's code was in the run's commits, and not only in its files."""
+        then = run.pin
+        if then.kind not in ("worktree", "staged"):
+            return True
+        commits = self.context.read_diff(then.base, then.head) if then.base and then.head else None
+        return commits is not None and Prints(commits.files).brings(concern.fingerprint)
 
     def _has(self, file: FileDiff) -> bool:
         """Return whether the change touches a file of an earlier diff, or has all its lines under another name."""

@@ -64,7 +64,7 @@ class Work:
         if self.has_commit_of(run):
             return True
         is_here = _checkout_of(run) == root and pin.head == self._repo.head()
-        return is_here and (root / (path or "")).is_file() and _is_untouched(run, path)
+        return is_here and _is_untouched(run, path)
 
     def is_kept(self, run: Run, path: str | None) -> bool:
         """Return whether the run's work goes on where it was, with its change to `path`."""
@@ -119,10 +119,14 @@ def _checkout_of(run: Run) -> Path | None:
 
 
 def _is_untouched(run: Run, path: str | None) -> bool:
-    """Return whether the run's index has no newer copy of the file. Throwing work away makes git write one."""
+    """Return whether git has left the file alone since the run. Throwing work away makes it write a new copy."""
     root = _checkout_of(run)
     if root is None or path is None:
         return False
-    entry = users_git(root).ask("ls-files", "--debug", "--", f":(literal){path}") or ""
-    written = re.search(r"mtime: (\d+):(\d+)", entry)
-    return not written or int(written[1]) + int(written[2]) / 1e9 < run.started
+    git = users_git(root)
+    written = re.search(
+        r"mtime: (\d+):(\d+)", git.ask("ls-files", "--debug", "--", f":(literal){path}") or ""
+    )
+    if written is None:  # untracked: it was so then too, or it has been moved or removed
+        return (root / path).is_file() and git.ask("rev-parse", f"{run.pin.head}:{path}") is None
+    return 0 < int(written[1]) + int(written[2]) / 1e9 < run.started  # a reset of the index leaves no time

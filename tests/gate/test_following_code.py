@@ -8,6 +8,7 @@ from tests.support.sandbox import Repo
 
 FIXED = {"earlier": "fixed"}
 NOTES = {"notes.txt": "more\n"}
+LOOKALIKE = {"csv.py": "def body(items):\n    # row one is a header\n    return sum(items[1:])\n"}
 GUARD = "assert items[0] == 'a header, and no amount'\n"
 
 
@@ -16,6 +17,12 @@ def seat(council):
     seat = council.seat("a", {"findings": [BLOCKER]}, {})
     council.policy()
     return seat
+
+
+@pytest.fixture
+def remote(repo, sandbox):
+    repo.git("remote", "add", "origin", Repo.init(sandbox / "origin.git", "--bare").path)
+    repo.git("push", "-q", "origin", "main")
 
 
 def fresh_branch(repo, name="other"):
@@ -93,6 +100,35 @@ def test_work_that_grows_from_failed_work_is_asked_though_the_line_is_rewritten(
     result = council.gate("--worktree")
 
     assert (result.code, result.concern["id"]) == (FAIL, id)
+
+
+@pytest.mark.usefixtures("seat")
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_range_hears_nothing_of_work_before_or_after_it(council, repo, committed):
+    repo.branch("feat")
+    first = {"app.py": f"import os\n{CHANGE if committed else FIX}"}
+    repo.commit(first)
+    if committed:
+        assert council.gate().code == FAIL
+        repo.commit({"app.py": f"import sys\n{CHANGE}"})
+    else:
+        repo.write({"app.py": CHANGE})
+        assert council.gate("--worktree").code == FAIL
+
+    result = council.gate("--range", "HEAD~1..HEAD")
+
+    assert (result.code, result.json["concerns"]) == (PASS, [])
+
+
+@pytest.mark.usefixtures("change")
+def test_gating_the_faulty_commits_again_leaves_the_fixed_files_passed(council, repo, seat):
+    council.gate()
+    repo.write({"app.py": FIX})
+    seat.script(FIXED)
+    assert council.gate("--worktree").code == PASS
+
+    assert council.gate().code == FAIL
+    assert council.status("--worktree").code == PASS
 
 
 @pytest.mark.usefixtures("change")
@@ -336,9 +372,7 @@ class TestWhereAWaiverHolds:
 
     @pytest.mark.parametrize(("reset", "code"), [(True, FAIL), (False, PASS)])
     @pytest.mark.parametrize("branch", [None, "feat"])
-    def test_so_do_commits_that_are_reset_away(self, council, repo, sandbox, branch, reset, code):
-        repo.git("remote", "add", "origin", Repo.init(sandbox / "origin.git", "--bare").path)
-        repo.git("push", "-q", "origin", "main")
+    def test_so_do_commits_that_are_reset_away(self, council, repo, remote, branch, reset, code):
         if branch:
             repo.branch(branch)
         repo.commit({"app.py": CHANGE})
@@ -350,6 +384,26 @@ class TestWhereAWaiverHolds:
         result = council.gate()
 
         assert result.code == code
+
+    @pytest.mark.parametrize("then", [("status",), ("reset", "--mixed", "HEAD~1")])
+    def test_commits_beneath_an_experiment_do_not_keep_it(self, council, repo, remote, then):
+        repo.commit(NOTES)
+        repo.write({"app.py": CHANGE})
+        self.waive(council, "--worktree")
+        repo.git("reset", "--hard")
+        repo.commit({"app.py": CHANGE + "x = 1\n"})
+        repo.git(*then)
+
+        assert council.gate("--worktree").code == FAIL
+
+    def test_it_ends_when_its_work_has_landed_on_main(self, council, repo, seat, remote):
+        repo.commit({"app.py": CHANGE})
+        self.waive(council)
+        repo.git("push", "-q", "origin", "main")
+        repo.write({"app.py": CHANGE + "\n\n" + CHANGE.replace("total", "invoice")})
+        seat.script({"findings": [BLOCKER | {"line": 6}]})
+
+        assert council.gate("--worktree").code == FAIL
 
     @pytest.mark.usefixtures("change")
     def test_a_squash_in_place_keeps_it(self, council, repo):
@@ -424,15 +478,13 @@ class TestWhereAWaiverHolds:
 class TestLookalikes:
     """The faulty line is also in a place where it is right."""
 
-    BODY = {"csv.py": "def body(items):\n    # row one is a header\n    return sum(items[1:])\n"}
-
     @pytest.mark.usefixtures("change")
     @pytest.mark.parametrize("answer", ["withdrawn", "fixed"])
     def test_what_closes_it_there_does_not_close_it_here(self, council, repo, seat, answer):
         seat.script({"findings": [BLOCKER]}, {"earlier": answer}, {})
         council.gate()
         fresh_branch(repo)
-        repo.commit(self.BODY)
+        repo.commit(LOOKALIKE)
         there = council.gate()
         repo.git("switch", "-q", "feat")
         repo.commit(NOTES)
@@ -452,7 +504,7 @@ class TestLookalikes:
 
     @pytest.mark.usefixtures("change", "seat")
     def test_the_concern_stays_in_its_own_file(self, council, repo):
-        repo.commit(self.BODY)
+        repo.commit(LOOKALIKE)
         council.gate()
         repo.commit({"app.py": CHANGE.replace("[1:]", "[2:]")})
 

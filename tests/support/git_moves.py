@@ -111,7 +111,9 @@ class Doors:
         # lane, and until the defect is seen again: after that `status` may ask for a new gate, which must pass.
         self.gated = set()
         self.faulty_lanes = set()  # those in which the defect has been gated
-        self.was_faulty = False  # the work in hand, at some gate. It may be asked whether it has fixed the defect.
+        self.was_faulty = (
+            False  # the work in hand, at some gate. It may be asked whether it has fixed the defect.
+        )
         # git knows uncommitted work on main or a detached HEAD only by its file, until a gate has seen it settled.
         self.is_loose = False
 
@@ -525,6 +527,8 @@ class Moves(Doors):
             return False
         self.commit_all()
         old, tip = self.branch, self.here.git("rev-parse", "--short", "HEAD")
+        if self.waived and not self.has_name:  # a copy of its later edits cannot be told from new work
+            self.gate()
         commits = self.here.git("rev-list", "--reverse", "--no-merges", f"{self.main}..HEAD").split()
         has_merges = self.here.git("rev-list", "--merges", f"{self.main}..HEAD")
         self.git("switch", "-q", "--no-track", "-c", self.fresh("branch"), self.main)
