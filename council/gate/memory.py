@@ -113,20 +113,18 @@ class Memory:
             return True
         if path and path != concern.path and self.earlier.lines_now(path) is not None:
             return False  # the line is in another file, and that is no rename
-        is_same_lane = then.lane is not None and then.lane == (work.lane if work else now.lane)
+        is_same_lane = then.lane is not None and then.lane == now.lane
         if then.is_pull_request and now.is_pull_request:
             return is_same_lane and (then.kind != now.kind or then.label == now.label)
         if work is None:
             return is_same_lane
-        if is_same_lane and work.is_on_a_branch(run):
-            return work.is_kept(run, path) or work.has_commit_of(run)
-        diff = self.earlier.diff_of(then.diff_sha)
-        lost = [file.path for file in diff.files if not self._has(file)]
-        if path in lost:
-            return False
         if work.has_commit_of(run) and self._had_committed(run, concern):
             return True
-        if 2 * len(lost) >= len(diff.files):
+        if work.has_branch_of(run):
+            return work.is_kept(run, path)
+        diff = self.earlier.diff_of(then.diff_sha)
+        lost = [file.path for file in diff.files if not self._has(file)]
+        if path in lost or (2 * len(lost) >= len(diff.files) and now.kind != "staged"):
             return False
         if work.has_copy_of(run, diff.raw):
             return True

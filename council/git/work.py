@@ -44,6 +44,12 @@ class Work:
         """Return whether the run's last commit is one of the change's own."""
         return run.pin.head != run.pin.base and run.pin.head in self.commits
 
+    def has_branch_of(self, run: Run) -> bool:
+        """Return whether the change is on the run's branch, or has that branch's last commit among its own."""
+        if not self.is_on_a_branch(run):
+            return False
+        return run.pin.lane == self.lane or self._repo.commit(f"refs/heads/{run.pin.lane}") in self.commits
+
     def has_copy_of(self, run: Run, diff: bytes) -> bool:
         """Return whether one of the change's commits is a squash of a branch's diff, or a copy of its last commit."""
         if not self.is_on_a_branch(run):
@@ -64,7 +70,7 @@ class Work:
         if self.has_commit_of(run):
             return True
         is_here = _checkout_of(run) == root and pin.head == self._repo.head()
-        return is_here and _is_untouched(run, path)
+        return is_here and self._is_still_in_hand(run, path)
 
     def is_kept(self, run: Run, path: str | None) -> bool:
         """Return whether the run's work goes on where it was, with its change to `path`."""
@@ -72,8 +78,7 @@ class Work:
         if run.host != platform.node() and not (then.head and self._repo.commit(then.head)):
             return True  # the record has come from another clone, as from a CI cache, so this one cannot say
         if not self.is_on_a_branch(run):
-            is_local = then.kind in ("branch", "worktree", "staged")
-            return is_local and not self._may_have_landed(run, path) and _is_untouched(run, path)
+            return then.kind in ("branch", "worktree", "staged") and self._is_still_in_hand(run, path)
 
         # git deletes a branch's reflog with the branch, and hands it on when the branch is renamed.
         entries = self._reflog(self.lane)
@@ -93,10 +98,13 @@ class Work:
                 return _is_untouched(run, path)
         return not is_local
 
-    def _may_have_landed(self, run: Run, path: str | None) -> bool:
-        """Return whether the file is another at the change's base than it was at the run's."""
+    def _is_still_in_hand(self, run: Run, path: str | None) -> bool:
+        """Return whether the run's change to the file has neither reached this change's base nor been thrown away."""
         bases = {run.pin.base, self._pin.base}
-        return len(bases) > 1 and len({self._git.ask("rev-parse", f"{base}:{path}") for base in bases}) > 1
+        has_landed = (
+            len(bases) > 1 and len({self._git.ask("rev-parse", f"{base}:{path}") for base in bases}) > 1
+        )
+        return not has_landed and _is_untouched(run, path)
 
     def _reflog(self, branch: str | None) -> list[re.Match[str]]:
         """Return where a branch has been, newest first."""

@@ -33,13 +33,10 @@ def main_finding(concern: Concern) -> Finding:
 
 
 def other_places(concern: Concern) -> list[str]:
-    """Return the places that a concern's findings name, besides its own."""
-    places = [words.place(concern.path, concern.line), ""]
-    for finding in concern.findings:
-        place = words.place(finding.path, finding.line)
-        if place not in places:
-            places.append(place)
-    return places[2:]
+    """Return the places that a concern's findings name, besides its own. Once its line has moved, none holds."""
+    own = words.place(concern.path, concern.line)
+    places = dict.fromkeys(words.place(finding.path, finding.line) for finding in concern.findings)
+    return [place for place in places if place not in (own, "")] if own in places else []
 
 
 def excerpt_age(concern: Concern) -> str:

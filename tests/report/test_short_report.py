@@ -163,6 +163,10 @@ def test_a_finding_in_another_place_is_pointed_to():
     assert "  Also at: cart.py:2\n" in text
 
 
+def test_the_line_that_a_concern_has_moved_from_is_not_pointed_to():
+    assert "Also at" not in report(structs.replace(BLOCKER, line=40))
+
+
 def test_a_ruling_that_lifted_a_concern_is_on_its_line():
     lifted = structs.replace(ADVISORY, ruling=Ruling(ADVISORY.id, "advisory", "Only in tests."))
 

@@ -259,6 +259,7 @@ class Doors:
                 right |= self.right_answers(self.files(), self.waived, False)
             elif lane in branches:
                 right = self.right_answers(self.commits(lane), self.others.get(lane, False), False)
+                right |= {"STALE"} if self.others.get(lane) else set()  # its own last verdict may be the FAIL
             self.judge(f"status --all, of {lane}", row["verdict"] or "nothing", right, row)
 
     def stop_hook(self, start=None):
@@ -527,7 +528,8 @@ class Moves(Doors):
             return False
         self.commit_all()
         old, tip = self.branch, self.here.git("rev-parse", "--short", "HEAD")
-        if self.waived and not self.has_name:  # a copy of its later edits cannot be told from new work
+        is_loose = self.waived and not self.has_name  # a copy is told from new work only by its very diff
+        if is_loose:
             self.gate()
         commits = self.here.git("rev-list", "--reverse", "--no-merges", f"{self.main}..HEAD").split()
         has_merges = self.here.git("rev-list", "--merges", f"{self.main}..HEAD")
@@ -538,6 +540,8 @@ class Moves(Doors):
         else:
             self.git("cherry-pick", "-x", "--keep-redundant-commits", *(sha[:7] for sha in commits))
         self.leave(old)
+        if is_loose:
+            self.gate()
         if old in self.copies and self.chance(0.3):
             if (
                 self.waived
