@@ -29,11 +29,14 @@ class Work:
 
     @cached_property
     def commits(self) -> list[str]:
-        """The change's own commits."""
-        if self._pin.head == self._pin.base:
+        """The work's own commits. For staged files, those that they are about to be added to."""
+        default = self._repo.default_branch() if self._pin.kind == "staged" else None
+        start = default.sha if default else self._pin.base
+        if self._pin.head == start:
             return []
-        walk = ("rev-list", f"--max-count={_MOST_COMMITS}", f"{self._pin.base}..{self._pin.head}")
-        return (self._git.ask(*walk) or "").split()
+        return (
+            self._git.ask("rev-list", f"--max-count={_MOST_COMMITS}", f"{start}..{self._pin.head}") or ""
+        ).split()
 
     def is_on_a_branch(self, run: Run) -> bool:
         """Return whether the run's work had a name: a lane other than the default branch."""
@@ -48,7 +51,8 @@ class Work:
         """Return whether the change is on the run's branch, or has that branch's last commit among its own."""
         if not self.is_on_a_branch(run):
             return False
-        return run.pin.lane == self.lane or self._repo.commit(f"refs/heads/{run.pin.lane}") in self.commits
+        branch = self._name_now(run.pin.lane)
+        return branch == self.lane or self._repo.commit(f"refs/heads/{branch}") in self.commits
 
     def has_copy_of(self, run: Run, diff: bytes) -> bool:
         """Return whether one of the change's commits is a squash of a branch's diff, or a copy of its last commit."""
@@ -80,12 +84,8 @@ class Work:
         if not self.is_on_a_branch(run):
             return then.kind in ("branch", "worktree", "staged") and self._is_still_in_hand(run, path)
 
-        # git deletes a branch's reflog with the branch, and hands it on when the branch is renamed.
-        entries = self._reflog(self.lane)
-        if not any(
-            each["message"].startswith(f"Branch: renamed refs/heads/{then.lane} to") for each in entries
-        ):
-            entries = self._reflog(then.lane)
+        # git deletes a branch's reflog with the branch.
+        entries = self._reflog(self._name_now(then.lane))
         is_local = then.kind in ("branch", "worktree")
         if not entries or not entries[-1]["message"].startswith("branch: Created from"):
             return bool(entries) or not is_local or then.lane == self.lane
@@ -105,6 +105,17 @@ class Work:
             len(bases) > 1 and len({self._git.ask("rev-parse", f"{base}:{path}") for base in bases}) > 1
         )
         return not has_landed and _is_untouched(run, path)
+
+    def _name_now(self, branch: str | None) -> str | None:
+        """Return this change's lane if that is the branch under a new name, and otherwise the branch."""
+        if branch == self.lane:
+            return branch
+        renamed = f"Branch: renamed refs/heads/{branch} to"
+        return (
+            self.lane
+            if any(each["message"].startswith(renamed) for each in self._reflog(self.lane))
+            else branch
+        )
 
     def _reflog(self, branch: str | None) -> list[re.Match[str]]:
         """Return where a branch has been, newest first."""
@@ -137,4 +148,7 @@ def _is_untouched(run: Run, path: str | None) -> bool:
     )
     if written is None:  # untracked: it was so then too, or it has been moved or removed
         return (root / path).is_file() and git.ask("rev-parse", f"{run.pin.head}:{path}") is None
-    return 0 < int(written[1]) + int(written[2]) / 1e9 < run.started  # a reset of the index leaves no time
+    time = int(written[1]) + int(written[2]) / 1e9
+    if not time:  # a reset of the index has cleared it, no later than the index was last written
+        time = (root / git.text("rev-parse", "--git-path", "index")).stat().st_mtime
+    return time < run.started

@@ -259,7 +259,8 @@ class Doors:
                 right |= self.right_answers(self.files(), self.waived, False)
             elif lane in branches:
                 right = self.right_answers(self.commits(lane), self.others.get(lane, False), False)
-                right |= {"STALE"} if self.others.get(lane) else set()  # its own last verdict may be the FAIL
+                if "PASS" in right and (self.others.get(lane) or lane in self.faulty_lanes):
+                    right.add("STALE")  # its own last verdict may be the FAIL, whatever has passed elsewhere
             self.judge(f"status --all, of {lane}", row["verdict"] or "nothing", right, row)
 
     def stop_hook(self, start=None):
@@ -308,8 +309,11 @@ def answer_of(words, result):
     if "stop" in words:
         if result.json.get("decision") == "block":
             return "FAIL"
-        message = result.json.get("systemMessage")  # it is right to tell of what others put on a local main
-        return "error" if message and "new commits on main have no PASS" not in message else "PASS"
+        message = result.json.get(
+            "systemMessage"
+        )  # it is right to tell of what it did not see on a local main
+        is_of_main = re.search("commits on main (have no PASS|are new)", message or "")
+        return "error" if message and not is_of_main else "PASS"
     if result.code == BAD_INPUT and "Nothing to review" in result.out + result.err:
         return "nothing"
     return {PASS: "PASS", FAIL: "FAIL", STALE: "STALE"}.get(result.code, "error")
@@ -573,8 +577,8 @@ class Moves(Doors):
     def stash(self):
         if self.has_stash or self.is_loose or not self.is_dirty:
             return False
-        self.has_stash = True
         self.git("add", "-A")
+        self.has_stash = self.is_dirty
         return self.git("stash", "-q")
 
     def pop(self):
@@ -647,7 +651,7 @@ class Moves(Doors):
             self.go_to_main()
             self.delete(old)
             if self.chance():
-                time.sleep(1 - time.time() % 1)  # a reflog counts whole seconds
+                time.sleep(1.05 - time.time() % 1)  # a reflog counts whole seconds, by a coarse clock
                 self.git("switch", "-q", "-c", old)
         else:
             self.git("reset", "-q", "--hard", self.fork()[:7])
