@@ -118,7 +118,7 @@ class Memory:
             return is_same_lane and (then.kind != now.kind or then.label == now.label)
         if work is None:
             return is_same_lane
-        if work.has_commit_of(run) and self._had_committed(run, concern):
+        if (work.has_commit_of(run) or work.has_rewritten(run)) and self._had_committed(run, concern):
             return True
         if work.has_branch_of(run):
             return work.is_kept(run, path)

@@ -30,13 +30,15 @@ class Work:
     @cached_property
     def commits(self) -> list[str]:
         """The work's own commits. For staged files, those that they are about to be added to."""
-        default = self._repo.default_branch() if self._pin.kind == "staged" else None
-        start = default.sha if default else self._pin.base
-        if self._pin.head == start:
+        if self._pin.head == self._start:
             return []
-        return (
-            self._git.ask("rev-list", f"--max-count={_MOST_COMMITS}", f"{start}..{self._pin.head}") or ""
-        ).split()
+        walk = ("rev-list", f"--max-count={_MOST_COMMITS}", f"{self._start}..{self._pin.head}")
+        return (self._git.ask(*walk) or "").split()
+
+    @cached_property
+    def _start(self) -> str | None:
+        default = self._repo.default_branch() if self._pin.kind == "staged" else None
+        return default.sha if default else self._pin.base
 
     def is_on_a_branch(self, run: Run) -> bool:
         """Return whether the run's work had a name: a lane other than the default branch."""
@@ -46,6 +48,20 @@ class Work:
     def has_commit_of(self, run: Run) -> bool:
         """Return whether the run's last commit is one of the change's own."""
         return run.pin.head != run.pin.base and run.pin.head in self.commits
+
+    def has_rewritten(self, run: Run) -> bool:
+        """Return whether the checkout came here from the run's last commit with no reset, switch or landing."""
+        entries = self._reflog("HEAD")[:_MOST_COMMITS] if self._pin.head == self._repo.head() else []
+        tips = [entry["tip"] for entry in entries]
+        if run.pin.head not in tips:
+            return False
+        way = {run.pin.head or ""}
+        for entry, before in zip(entries[: tips.index(run.pin.head)], tips[1:], strict=False):
+            if entry["message"].startswith(("reset:", "checkout:")) and entry["tip"] != before:
+                return False
+            if "(start): " not in entry["message"]:  # a rebase begins at its new base
+                way.add(entry["tip"])
+        return way.issubset((self._git.ask("rev-list", *way, f"^{self._start}") or "").split())
 
     def has_branch_of(self, run: Run) -> bool:
         """Return whether the change is on the run's branch, or has that branch's last commit among its own."""
@@ -85,7 +101,7 @@ class Work:
             return then.kind in ("branch", "worktree", "staged") and self._is_still_in_hand(run, path)
 
         # git deletes a branch's reflog with the branch.
-        entries = self._reflog(self._name_now(then.lane))
+        entries = self._reflog(f"refs/heads/{self._name_now(then.lane)}")
         is_local = then.kind in ("branch", "worktree")
         if not entries or not entries[-1]["message"].startswith("branch: Created from"):
             return bool(entries) or not is_local or then.lane == self.lane
@@ -113,13 +129,13 @@ class Work:
         renamed = f"Branch: renamed refs/heads/{branch} to"
         return (
             self.lane
-            if any(each["message"].startswith(renamed) for each in self._reflog(self.lane))
+            if any(each["message"].startswith(renamed) for each in self._reflog(f"refs/heads/{self.lane}"))
             else branch
         )
 
-    def _reflog(self, branch: str | None) -> list[re.Match[str]]:
-        """Return where a branch has been, newest first."""
-        return list(_ENTRY.finditer(self._repo.git.ask(*_REFLOG, f"refs/heads/{branch}", "--") or ""))
+    def _reflog(self, ref: str) -> list[re.Match[str]]:
+        """Return where a ref has been, newest first."""
+        return list(_ENTRY.finditer(self._repo.git.ask(*_REFLOG, ref, "--") or ""))
 
     @cached_property
     def _git(self) -> Git:

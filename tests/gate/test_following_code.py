@@ -396,6 +396,20 @@ class TestWhereAWaiverHolds:
 
         assert council.gate("--worktree").code == FAIL
 
+    @pytest.mark.parametrize(("lands", "code"), [(False, PASS), (True, FAIL)])
+    def test_on_main_it_lasts_through_an_amend_until_that_lands(
+        self, council, repo, seat, remote, lands, code
+    ):
+        repo.commit({"app.py": CHANGE})
+        self.waive(council)
+        repo.git("mv", "app.py", "sums.py")
+        repo.git("commit", "--amend", "--no-edit")
+        if lands:
+            repo.git("push", "-q", "origin", "main")
+            repo.commit({"sums.py": CHANGE + "\n\n" + CHANGE.replace("total", "invoice")})
+
+        assert council.gate().code == code
+
     def test_it_ends_when_its_work_has_landed_on_main(self, council, repo, seat, remote):
         repo.commit({"app.py": CHANGE})
         self.waive(council)
