@@ -17,7 +17,7 @@ variants:
     rule:
       any:
         - matches: assertion
-        - {kind: call, regex: '^(check|expect|require|ensure|verify)\(', inside: {kind: expression_statement}}
+        - matches: check-call
         - &branch
           matches: branch
           not: {inside: &polling {matches: loop, regex: '(?s)(?i-u:sleep|delay|setTimeout).*(break|return)|(break|return).*(?i-u:sleep|delay|setTimeout)', stopBy: end}}
@@ -103,7 +103,7 @@ variants:
     rule:
       any:
         - matches: assertion
-        - {kind: call_expression, regex: '^(ok|check|invariant)\(', inside: {kind: expression_statement}}
+        - matches: check-call
         - *branch
     examples:
       match:
@@ -189,18 +189,7 @@ variants:
         - assert.Equal(t, []int{500, 200}, codes)
         - {path: client.go, code: "if status != 200 && status != 503 { return errors.New(\"fatal\") }"}
   - language: bash
-    rule:
-      any:
-        - matches: assertion
-        - {kind: compound_statement, regex: '^\(\('}
-        - {kind: pipeline, regex: grep}
-        - matches: branch
-      not:
-        any:
-          - inside: {any: [{kind: list}, {kind: negated_command}, {kind: while_statement}]}
-          - inside: {any: [{kind: compound_statement}, {kind: subshell}], inside: {any: [{kind: list}, {kind: negated_command}]}}
-          - follows: {regex: ^(if|elif)$}
-          - inside: *polling
+    rule: {matches: whole-check, not: {inside: *polling}}
     examples:
       match:
         - if [ "$status" != 202 ] && [ "$status" != 500 ]; then echo bad; exit 1; fi

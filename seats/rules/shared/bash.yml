@@ -26,6 +26,18 @@ loop:
   any: [{kind: for_statement}, {kind: c_style_for_statement}, {kind: while_statement}]
 branch:
   any: [{kind: if_statement}, {kind: case_statement}, {kind: list}]
+# A test or a branch that is not part of a longer condition.
+whole-check:
+  any:
+    - matches: assertion
+    - {kind: compound_statement, regex: '^\(\('}
+    - {kind: pipeline, regex: grep}
+    - matches: branch
+  not:
+    any:
+      - inside: {any: [{kind: list}, {kind: negated_command}, {kind: while_statement}]}
+      - inside: {any: [{kind: compound_statement}, {kind: subshell}], inside: {any: [{kind: list}, {kind: negated_command}]}}
+      - follows: {regex: ^(if|elif)$}
 skip: {kind: command, regex: '^(skip( |$)|exit (0|77)$)'}
 # A command that ends the test without failing it.
 gives-up:

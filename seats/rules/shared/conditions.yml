@@ -1,4 +1,4 @@
-# How conditions and assertions are spelled, for `accepts-server-error`.
+# How conditions and assertions are spelled, for the rules about status codes and exit codes.
 #
 # Each language's `rewrites` are Python regular expressions with their replacements, applied in order. They bring
 # an expression into one spelling:
@@ -37,6 +37,7 @@ languages:
         '\band\b': '&&'
         '\bor\b': '||'
         '\brange\((\d+), (\d+)\)': (\1..\2)
+        '\brange\((\d+)\)': (0..\1)
         ' <= \{': ' in {'
         '(?<![\w.])(in|not)(?=[(\[{])': '\1 '
         '\bany\((?:([\w.]+) == (\w+) for \2|(\w+) == ([\w.]+) for \3) in ': '(\1\4 in '
@@ -96,6 +97,9 @@ languages:
         '(?<![&\w)])[&*](?=[\w(\[])|(?<=\|)&': ''
         '^let (.*?) = (.*)': \2 is \1
         ' \.(?=\w)': .
+        '\bSome(?=\()|(?<=\.code\(\))\.(unwrap\w*|expect)\([^()]*\)': ''
+        '\.success\(\)': .exit_code.in(0)
+        '(?<=status)\.code\(\)': .exit_code
       - *common
       - '(?<=\()\|\w+\| ': ''
   bash:
@@ -105,6 +109,7 @@ languages:
         '(^|(?<=[&|!] ))e?grep(?: -[qExwP]+)* (\S+) <<< ?(\S+)': '\3 =~ \2'
         '(?<= =~ )([^\s"'']\S*)': '"\1"'
         '(^|(?<=[&|!] ))(assert )?test |^assert |@(?=\()|\\(?=[()])|;(?= \})': ''
+        '\$\?': $exit_code
         ' (!=|-ne) ': ' is not '
         ' (==?|-eq) ': ' is '
         ' -o ': ' || '

@@ -31,6 +31,8 @@ assertion:
     (?x)^( ((chai|t)\.)?(expect(\.soft|\.poll)?\(|assert[A-Za-z.]*\()
     | t\.(ok|notOk|true|false|truthy|falsy|is|not|equal|notEqual|same|strictSame|deepEqual|strictEqual|match|throws|rejects|error)\(
     | [A-Za-z0-9_.]+\.should\. | cy\.(?s:.*)\.should\( )
+# A call of a script's own assertion helper.
+check-call: {kind: call_expression, regex: '^(ok|check|invariant)\(', inside: {kind: expression_statement}}
 # A statement that fails the test, or records a defect for the script to report.
 failure:
   any:

@@ -26,6 +26,8 @@ assertion:
     - kind: assert_statement
     - kind: call
       has: {field: function, regex: '(^|\.)_?assert[A-Za-z0-9_]*$|(?s)^expect\(.*\)\.(not_)?to_[a-z_]+$|^assert_that\(|^self\.fail$'}
+# A call of a script's own assertion helper.
+check-call: {kind: call, regex: '^(check|expect|require|ensure|verify)\(', inside: {kind: expression_statement}}
 # A statement that fails the test, or records a defect for the script to report.
 failure:
   any:

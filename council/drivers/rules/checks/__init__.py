@@ -7,11 +7,13 @@ from collections.abc import Callable
 
 from council.drivers.rules.checks.arithmetic import true_of_numbers
 from council.drivers.rules.checks.assertions import asserts_nothing, fewer_assertions
+from council.drivers.rules.checks.exits import accepts_failed_exit
 from council.drivers.rules.checks.status import accepts_server_error, gives_up_on_server_error
 from council.drivers.rules.parser import SgNode
 from council.drivers.rules.source import Source
 
 CHECKS: dict[str, Callable[[SgNode, Source], SgNode | None]] = {
+    "accepts-failed-exit": accepts_failed_exit,
     "accepts-server-error": accepts_server_error,
     "asserts-nothing": asserts_nothing,
     "fewer-assertions": fewer_assertions,

@@ -1,4 +1,4 @@
-"""Reading an expression or an assertion as a condition on status codes."""
+"""Reading an expression or an assertion as a condition on status codes or exit codes."""
 
 import operator
 import re
@@ -58,7 +58,8 @@ class ConditionReader:
             return self._pattern(right, left)
         if sign == "=~":
             return matching(left, right) or matching(right, left) or self._condition(right)
-        if self._number(right) is None and (self._number(left) or left.lower() in ("true", "false")):
+        is_constant = self._number(left) is not None or left.lower() in ("true", "false")
+        if is_constant and self._number(right) is None:
             left, sign, right = right, _MIRRORED.get(sign, sign), left
         if right.lower() == "true":
             return self._condition(left)
@@ -77,7 +78,7 @@ class ConditionReader:
         """Read `subject` fitting `[200, 500]`, `200 | 500..600`, `>= 200 & < 600`, `not 500` or `5??`."""
         pattern = self._value(pattern)
         is_list_of_lists = re.search(r"[)\]], ?[(\[]", top_level(pattern))
-        if number(subject) or not pattern or is_list_of_lists:
+        if number(subject) is not None or not pattern or is_list_of_lists:
             return {}
         for separator, join in (("[,|]", either), ("&", both)):
             items = split(pattern, separator)
@@ -140,7 +141,8 @@ class ConditionReader:
         return self._compare(first, meaning, second)
 
     def _number(self, text: str) -> int | None:
-        return number(text) or number(self._value(text))
+        value = number(text)
+        return number(self._value(text)) if value is None else value
 
     def _value(self, text: str) -> str:
         """Return the text without the brackets around it. For a name, return its value."""

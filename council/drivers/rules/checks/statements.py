@@ -1,13 +1,14 @@
-"""Which status codes get past a statement: an assertion, an `if` or a switch."""
+"""Which codes get past a statement: an assertion, an `if` or a switch."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
-from council.drivers.rules.checks.codes import Condition, both, either, negated
+from council.drivers.rules.checks.codes import Codes, Condition, both, either, negated
 from council.drivers.rules.checks.conditions import ConditionReader
 from council.drivers.rules.parser import SgNode
 from council.drivers.rules.shared import is_kind
-from council.drivers.rules.source import Source, parts, start, statements_after
+from council.drivers.rules.source import Source, parts, start, statements_after, statements_before
 
 _SLEEPS = re.compile(r"(?:await )?(?:\w+(?:\.|::))*(?:[Ss]leep|Delay)\b")
 _LEAVES = ("return", "continue", "exit 0")
@@ -16,6 +17,33 @@ _LEAVES = ("return", "continue", "exit 0")
 class Arm(NamedTuple):
     taken: Condition  # when it is taken, if no earlier arm is
     body: list[SgNode]
+
+
+def lenient_subjects(node: SgNode, source: Source, is_lenient: Callable[[str, Codes], bool]) -> set[str]:
+    """Return the expressions that the statement tests too leniently, even with the checks around it."""
+
+    def subjects(condition: Condition) -> set[str]:
+        if isinstance(condition, bool):
+            return set()
+        return {subject for subject, codes in condition.items() if is_lenient(subject, codes)}
+
+    whole = passing(node, source)
+    own = subjects(whole)
+    if not own:
+        return own
+    # `>= 500` on one line and `< 600` on the next are one assertion.
+    for neighbours in (statements_before(node, 2), statements_after(node, 2)):
+        for neighbour in neighbours:
+            condition = passing(neighbour, source)
+            only_assigns = source.within("assignment", neighbour) and not can_fail([neighbour], source)
+            if not condition or only_assigns:
+                break
+            whole = both(whole, condition)
+    return own & subjects(whole)
+
+
+def can_fail(statements: list[SgNode], source: Source) -> bool:
+    return any(source.within("assertion", node) or source.within("failure", node) for node in statements)
 
 
 def passing(node: SgNode, source: Source) -> Condition:

@@ -4,7 +4,7 @@ import re
 from http import HTTPStatus
 
 from council.drivers.rules.checks.codes import NOT_A_STATUS, Codes, Condition, both, either, negated
-from council.drivers.rules.checks.statements import arms_of, passing, starts_with
+from council.drivers.rules.checks.statements import arms_of, can_fail, lenient_subjects, passing, starts_with
 from council.drivers.rules.parser import SgNode
 from council.drivers.rules.source import Source, statements_after, statements_before, words_in
 
@@ -23,21 +23,10 @@ _MEASURE = re.compile(
 
 def accepts_server_error(node: SgNode, source: Source) -> SgNode | None:
     """Report a statement that lets both a success and a server error pass."""
-    own = _about_statuses(passing(node, source))
-    if not any(map(_is_lenient, own.values())):
-        return None
-    # `>= 500` on one line and `< 600` on the next are one assertion.
-    whole: Condition = own
-    for neighbours in (statements_before(node, 2), statements_after(node, 2)):
-        for neighbour in neighbours:
-            condition = passing(neighbour, source)
-            only_assigns = source.within("assignment", neighbour) and not _can_fail([neighbour], source)
-            if not condition or only_assigns:
-                break
-            whole = both(whole, condition)
-    for subject, codes in _about_statuses(whole).items():
-        if subject in own and _is_lenient(own[subject]) and _is_lenient(codes):
-            return node.field("condition") or node
+    if lenient_subjects(
+        node, source, lambda subject, codes: _is_lenient(codes) and _is_status(subject, codes)
+    ):
+        return node.field("condition") or node
     return None
 
 
@@ -48,14 +37,14 @@ def gives_up_on_server_error(node: SgNode, source: Source) -> SgNode | None:
     if not arms:
         gives_up = negated(passing(node, source))
     for arm in reversed(arms):
-        if starts_with("gives-up", arm.body, source) and not _can_fail(arm.body, source):
+        if starts_with("gives-up", arm.body, source) and not can_fail(arm.body, source):
             gives_up = either(arm.taken, gives_up)
         else:
             gives_up = both(negated(arm.taken), gives_up)
     if not _about_statuses(gives_up) or starts_with("failure", statements_after(node, 2), source):
         return None  # with a failure next, the error is what the test expects
     for earlier in statements_before(node, 5):  # a check above may have ruled the error out
-        if _can_fail([earlier], source):
+        if can_fail([earlier], source):
             condition = passing(earlier, source)
             words = set(words_in(earlier.text()))
             if not condition and words & {"status", "code"} and not words & {"defined", "null", "none"}:
@@ -65,10 +54,6 @@ def gives_up_on_server_error(node: SgNode, source: Source) -> SgNode | None:
         if codes.true_for & _SERVER_ERRORS and _SUCCESSES - codes.true_for:
             return node.field("condition") or node
     return None
-
-
-def _can_fail(statements: list[SgNode], source: Source) -> bool:
-    return any(source.within("assertion", node) or source.within("failure", node) for node in statements)
 
 
 def _is_lenient(codes: Codes) -> bool:
