@@ -54,7 +54,9 @@ class Memory:
         waivers, ours = {}, set()
         for entry in ledger:
             concern = history.concerns[entry.concern]
-            if any(self._goes_on(run, path, concern) for run, path in self.places_of(entry, standings)):
+            places = self.places_of(entry, standings)
+            heads = {run.pin.head for run, _ in places if run.pin.head and run.pin.head != run.pin.base}
+            if any(self._goes_on(run, path, concern, heads) for run, path in places):
                 ours.add(concern.id)
                 if covers(entry, concern) and is_honoured(entry.waiver, self.change.pin, self.policy):
                     waivers[concern.id] = entry.waiver
@@ -106,8 +108,11 @@ class Memory:
         }
         return [(run, paths[run.id]) for run in self.record.runs.by_id(list(paths))]
 
-    def _goes_on(self, run: Run, path: str | None, concern: Concern) -> bool:
-        """Return whether this change is the work that a run saw, when the concern was in `path`."""
+    def _goes_on(self, run: Run, path: str | None, concern: Concern, heads: set[str]) -> bool:
+        """Return whether this change is the work that a run saw, when the concern was in `path`.
+
+        `heads` are the commits of that work. Once one has landed, code that only looks like it is new work.
+        """
         then, now, work = run.pin, self.change.pin, self.context.work
         if then.diff_sha == now.diff_sha or then.diff_sha in self._twins:
             return True
@@ -130,6 +135,7 @@ class Memory:
             return True
         lines = [line.copy for line in Prints(diff.files).lines]
         is_a_copy = path == concern.path and self.code.prints.brings([" ".join(lines)])
+        is_a_copy = is_a_copy and not work.has_any_landed(heads)
         return (is_a_copy or not work.is_on_a_branch(run)) and work.is_kept(run, path)
 
     def _had_committed(self, run: Run, concern: Concern) -> bool:

@@ -61,7 +61,11 @@ class Work:
                 return False
             if "(start): " not in entry["message"]:  # a rebase begins at its new base
                 way.add(entry["tip"])
-        return way.issubset((self._git.ask("rev-list", *way, f"^{self._start}") or "").split())
+        return not self.has_any_landed(way)
+
+    def has_any_landed(self, commits: set[str]) -> bool:
+        """Return whether any of these commits is in what the work starts from, or is gone."""
+        return not commits.issubset((self._git.ask("rev-list", *commits, f"^{self._start}") or "").split())
 
     def has_branch_of(self, run: Run) -> bool:
         """Return whether the change is on the run's branch, or has that branch's last commit among its own."""

@@ -461,6 +461,20 @@ class TestWhereAWaiverHolds:
 
         assert council.gate().code == FAIL
 
+    @pytest.mark.parametrize(("lands", "code"), [(False, PASS), (True, FAIL)])
+    def test_a_lookalike_is_a_copy_only_until_the_branch_has_landed(self, council, repo, lands, code):
+        start = repo.git("rev-parse", "HEAD")
+        repo.branch("feat")
+        repo.commit({"app.py": CHANGE})
+        self.waive(council)
+        if lands:
+            repo.commit({"app.py": repo.git("show", f"{start}:app.py") + "\n"} | NOTES)
+            repo.git("branch", "-f", "main")
+        fresh_branch(repo)
+        repo.commit({"app.py": CHANGE + "x = 1\n"})
+
+        assert council.gate().code == code
+
     @pytest.mark.usefixtures("change")
     def test_other_work_with_the_same_line_is_not_covered(self, council, repo):
         repo.commit({"feature.py": "x = 1\n"})
