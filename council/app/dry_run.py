@@ -68,10 +68,10 @@ def _code_that_would_run(policy: Policy) -> list[str]:
 
 def _planned_seats(gate: GatePlan, earlier: Sequence[Answer]) -> list[PlannedSeat]:
     change, policy = gate.change, gate.policy
-    if not change.files:
+    if not gate.panel:
         return []
     planned = []
-    for place in policy.panel:
+    for place in gate.panel:
         for seat in policy.with_fallbacks(place):
             planned.append(_planned_seat(gate.seats[seat.name], place, gate.briefs, earlier))
     if policy.adjudicator:

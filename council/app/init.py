@@ -78,7 +78,7 @@ def _existing_policy(repo: Repo, project: Project, *, may_keep: bool) -> Source 
 
 def _first_policy(repo: Repo, *, for_runner: bool) -> Source:
     text = policy_text(detect_seats(for_runner=for_runner), detect_instructions(repo))
-    text += tests_seat_offer(repo.root)
+    text += tests_seat_offer(repo)
     file = ConfigFile(str(repo.root / POLICY_FILE), text.encode())
     return Source("checkout", file, read=lambda name: (repo.root / name).read_bytes())
 

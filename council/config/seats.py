@@ -26,6 +26,7 @@ _KINDS_OF_KEY = {
     **dict.fromkeys(("command", "set_env"), ("command", "tests")),
     **dict.fromkeys(("args", "output", "env"), ("command",)),
     **dict.fromkeys(("junit", "mount", "mutants", "reproduce", "sandbox"), ("tests",)),
+    **dict.fromkeys(("max_memory_mb", "max_disk_mb", "max_processes"), ("tests",)),
     **dict.fromkeys(("rules", "rule_files"), ("rules",)),
     "api": ("openai",),
 }

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from council.core.diff import FileDiff
 from council.core.evidence import ReproducerWork
+from council.core.findings import Finding
 from council.core.seat import Seat
 from council.core.subject import Tree
 
@@ -40,6 +41,11 @@ class Target(Struct, frozen=True, kw_only=True):
     base: Tree
     files: tuple[FileDiff, ...]  # all the changed files, excluded and binary ones too
     checkout: Path | None  # the folder that the seat's relative mounts are in
+    main_checkout: Path | None = (
+        None  # if that is a linked worktree: where the mounts that it lacks come from
+    )
+    read_submodule: Callable[[str, str], Tree | None] = lambda path, commit: None
+    owed: tuple[Finding, ...] = ()  # the seat's failing tests that are still open, on any diff
     private: tuple[Path, ...] = ()  # folders that no mount may expose, such as the record's
     failed_before: frozenset[str] = frozenset()  # the quotes of the seat's P1 findings on these very trees
     from_fork: bool = False

@@ -1,4 +1,4 @@
-"""What a tests seat ran, and reproducers. The first four types are part of the public JSON."""
+"""What a tests seat ran, and reproducers. The first five types are part of the public JSON."""
 
 from typing import Literal
 
@@ -36,6 +36,18 @@ class Evidence(Struct, frozen=True, kw_only=True):
     mutants: tuple[Mutant, ...] = ()
     not_exercised: tuple[str, ...] = ()  # the changed files whose negative control did not fire
     notes: tuple[str, ...] = ()
+    failed_on_base: int = 0  # those of `failed` that fail on the base in the same way
+    cleared: tuple[str, ...] = ()  # the keys of the earlier failures whose tests passed
+
+
+class FailedTest(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a later run needs to know a failed test again, and to see that no part of it has gone."""
+
+    body: str = ""  # a digest of its code or, for a whole file, of its tests' names
+    size: int = 1  # how many cases that code ran as or, for a whole file, how many tests it declared
+    whole: str | None = None  # set if a file or a suite failed as a whole: the suite's name
+    fails_on_base: bool = False  # in another way, so going back to that way clears it too
+    is_gone: bool = False  # it no longer runs
 
 
 class Reproducer(Struct, frozen=True):

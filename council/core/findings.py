@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
-from council.core.evidence import Evidence, Trial
+from council.core.evidence import Evidence, FailedTest, Trial
 
 Severity = Literal["P0", "P1", "P2", "P3"]
 
@@ -29,6 +29,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     rule: str | None = None  # the analyzer's rule id; set on every finding of a tool seat, and no other
     answer: str = ""  # the answer it came in: two findings of one answer are never one concern
     diff_sha: str = ""  # the diff it was raised on
+    test: FailedTest | UnsetType = UNSET  # only on a tests seat's `failing-test`
 
 
 class ConcernReply(Struct, frozen=True):

@@ -75,6 +75,9 @@ class Seat(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_d
     mutants: Count = 12
     reproduce: bool = False
     sandbox: SandboxKind = "bubblewrap"
+    max_memory_mb: Positive = 8192
+    max_disk_mb: Positive = 8192
+    max_processes: Positive = 1024
 
     # The rules seat
     rules: dict[str, Severity | Literal["off"]] = {}

@@ -39,6 +39,12 @@ class Tree(Files, Protocol):
     def export(self, folder: Path, omit: Callable[[str], bool]) -> None:
         """Write the files into an empty folder, less those omitted and symlinks that lead out of it."""
 
+    def submodules(self) -> dict[str, str]:
+        """The commit that each submodule is pinned to, by its path."""
+
+    def make_repository(self, folder: Path) -> None:
+        """Give an export a repository of its own, whose one commit holds these files."""
+
 
 class Coverage(Struct, frozen=True, kw_only=True):
     """How much of its branch a diff holds. `--base`, `--range`, `--staged` and `--diff` may hold only a part."""

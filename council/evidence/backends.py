@@ -22,6 +22,8 @@ _WITHOUT_A_CHECKOUT = Path("/council/tree")
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 _WINDOWS_VARIABLES = ("COMSPEC", "PATHEXT", "SYSTEMROOT")
 
+# If the machine runs out of memory before a limit is seen, the kernel is to end the tests and nothing else.
+_FIRST_TO_GO = "echo 1000 2>/dev/null >/proc/self/oom_score_adj\n"
 # Through a shell, a missing program gives exit code 127 as it does when it is watched.
 _JUST_RUN = '"$@"'
 # Runs the command, then lists what is still running. A process that is on its way out gets a second.
@@ -49,6 +51,7 @@ class RunFolders(NamedTuple):
     home: Path
     temp: Path
     out: Path
+    shared_memory: Path
 
 
 class Backend(Protocol):
@@ -60,14 +63,14 @@ class Backend(Protocol):
 
 
 class Bubblewrap:
-    """Mounts the copy over the checkout's path, so that an editable install imports the copy's code."""
+    """Mounts the copy over the environment's checkout, so that an editable install imports the copy's code."""
 
     def __init__(self, seat: Seat, mounts: Mounts, checkout: Path | None) -> None:
         program = find_bubblewrap(not_under=checkout)
         if program is None:
             raise CannotRun(f"bwrap is not on the PATH, so no test was run. {_how_to_install()}")
         self._program, self._seat, self._mounts = program, seat, mounts
-        self._place = checkout or _WITHOUT_A_CHECKOUT
+        self._place = mounts.place or _WITHOUT_A_CHECKOUT
 
     def probe(self, folder: Path) -> Launch:
         """Return how to start a sandbox that runs nothing."""
@@ -77,6 +80,7 @@ class Bubblewrap:
         layout: list[Entry] = [
             *map(Hidden, self._mounts.private_system_folders()),
             Bind(folders.temp, Path("/tmp"), writable=True),
+            Bind(folders.shared_memory, Path("/dev/shm"), writable=True),
             Bind(folders.home, _HOME, writable=True),
             Bind(folders.out, _OUT, writable=True),
             Bind(copy.cache, _CACHE, writable=True),
@@ -92,9 +96,7 @@ class Bubblewrap:
                 layout.append(Bind(source, self._place / path))
         report = _OUT / REPORT
         env = _environment(self._seat, self._search_path(), _HOME, Path("/tmp"), _CACHE, report)
-        script = _JUST_RUN
-        if watch:
-            script = _WATCH
+        script = _FIRST_TO_GO + (_WATCH if watch else _JUST_RUN)
         argv = ["/bin/sh", "-c", script, "sandbox", *_with_report(command, report)]
         return Launch(confined(self._program, argv, self._place, layout, env), {}, folders.out, b"")
 
@@ -109,7 +111,9 @@ class Bubblewrap:
 
     def _search_path(self) -> list[Path]:
         """Return the mounts' own programs, then those folders of the user's PATH that the sandbox can see."""
-        folders = _program_folders(self._mounts.sources())
+        seen_as = {source: self._place / path for path, source in self._mounts.inside.items()}
+        programs = _program_folders(self._mounts.sources())
+        folders = [seen_as.get(each.parent, each.parent) / each.name for each in programs]
         for folder in map(Path, os.get_exec_path()):
             if is_system_path(folder) or any(map(folder.is_relative_to, self._mounts.outside)):
                 folders.append(folder)
@@ -119,8 +123,8 @@ class Bubblewrap:
 class Unconfined:
     """Runs the command in the copy itself. The mounts are links, and nothing stops a write through them."""
 
-    def __init__(self, seat: Seat, mounts: Mounts, checkout: Path | None) -> None:
-        self._seat, self._mounts, self._checkout = seat, mounts, checkout
+    def __init__(self, seat: Seat, mounts: Mounts) -> None:
+        self._seat, self._mounts = seat, mounts
 
     def launch(self, command: Sequence[str], copy: Copy, folders: RunFolders, *, watch: bool) -> Launch:
         for path, source, _ in self._mounts.entries(split_all=True):
@@ -149,8 +153,8 @@ class Unconfined:
         folders = []
         for source in self._mounts.sources():
             for line in _editable_installs(source):
-                if self._checkout and Path(line).is_relative_to(self._checkout):
-                    folders.append(copy.folder / Path(line).relative_to(self._checkout))
+                if checkout := self._mounts.checkout_of(Path(line)):
+                    folders.append(copy.folder / Path(line).relative_to(checkout))
         return {"PYTHONPATH": os.pathsep.join(map(str, [*folders, copy.folder]))}
 
 

@@ -50,6 +50,7 @@ class FileKinds:
         self.is_test = GitIgnoreSpec.from_lines(table["tests"]).match_file
         self.is_fixture = GitIgnoreSpec.from_lines(table["fixtures"]).match_file
         self.is_prose = GitIgnoreSpec.from_lines(table["prose"]).match_file
+        self.names_dependencies = GitIgnoreSpec.from_lines(table["dependencies"]).match_file
         self.is_cache = GitIgnoreSpec.from_lines(table["caches"]).match_file
         self.build_servers: str = table["build_servers"]
         self.assertion: str = table["assertion"]

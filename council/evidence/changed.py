@@ -69,7 +69,7 @@ class ChangedFiles:
             return False
         # Where any name will do, as in Rust's tests folder, helpers hold assertions too.
         prefix, ending, _ = _name_pattern(path)
-        return bool(prefix or ending) or self.origins.declares_tests(path)
+        return bool(prefix or ending) or bool(self.origins.declarations(path))
 
     def _neighbours(self, path: str) -> list[str]:
         """Return the nearest files that are named like this one, from within its top-level folder.

@@ -7,7 +7,8 @@ import contextlib
 import os
 import stat
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from council.core.subject import Tree
@@ -17,12 +18,19 @@ from council.process.folders import remove_tree
 class Copy:
     """The files of a tree, with a cache folder that lasts from one run in them to the next."""
 
-    def __init__(self, folder: Path, cache: Path) -> None:
-        self.folder, self.cache = folder, cache
+    def __init__(self, tree: Tree, folder: Path, cache: Path) -> None:
+        self.tree, self.folder, self.cache = tree, folder, cache
         self._last_stamp = 0.0
 
-    def fill(self, tree: Tree, omit: Callable[[str], bool]) -> None:
-        tree.export(self.folder, omit)
+    def fill(self, submodules: Mapping[str, Tree | None], omit: Callable[[str], bool]) -> None:
+        """Write the tree, its submodules at their paths, and a repository. An absent submodule is an empty folder."""
+        self.tree.export(self.folder, omit)
+        for path, tree in submodules.items():
+            self.remove(path)
+            (self.folder / path).mkdir()
+            if tree:
+                tree.export(self.folder / path, partial(_is_omitted, omit, path))
+        self.tree.make_repository(self.folder)
         self._last_stamp = time.time()
 
     def write(self, path: str, content: bytes) -> None:
@@ -65,6 +73,10 @@ class Copy:
                 folder.unlink(missing_ok=True)
                 folder.mkdir()
             folder.chmod(0o755)
+
+
+def _is_omitted(omit: Callable[[str], bool], submodule: str, path: str) -> bool:
+    return omit(f"{submodule}/{path}")
 
 
 def _is_folder(path: Path) -> bool:

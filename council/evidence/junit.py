@@ -1,5 +1,6 @@
 """Reads JUnit XML reports. The change's own code writes them, so nothing in them is trusted."""
 
+import codecs
 import os
 import re
 import stat
@@ -12,8 +13,17 @@ from xml.etree import ElementTree
 MAX_REPORT_BYTES = 64 * 2**20  # for all the reports of one run together
 
 # Addresses, durations and long numbers differ between two runs that fail for one reason.
-_VOLATILE = re.compile(r"0x[0-9a-f]+|\b[0-9a-f-]{12,}\b|\d+(\.\d+)? ?m?s\b|\d{5,}|(?<=\w:)\d+", re.IGNORECASE)
+_VOLATILE = re.compile(
+    r"0x[0-9a-f]+|\b[0-9a-f-]{12,}\b|\d+(\.\d+)? ?m?s\b|\d{5,}|(?<=\w:)\d+|(?<=line )\d+", re.IGNORECASE
+)
+_ERROR_CLASS = re.compile(r"\b(assert\b|\w*(Error|Exception)\b)")
 _MESSAGE_CHARS = 300
+# Colour codes and other control characters, raw or as references. Some runners write them, and XML allows neither.
+_NOT_XML = re.compile(
+    rb"(?:\x1b|&#27;|&#x1[bB];)(?:\[[0-9;]*[A-Za-z])?|[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:[0-8]|1[124-9]|2\d|3[01]);"
+)
+
+_FAILED, _RETRIED = ("failure", "error"), ("flakyFailure", "flakyError")
 
 Status = Literal["passed", "failed", "skipped"]
 
@@ -33,14 +43,34 @@ class Case(NamedTuple):
     text: str = ""  # the same in full
     type: str = ""  # the class of the error, where the runner gives it apart
     is_error: bool = False  # the report has <error> for it, as for a test that could not be set up
+    was_retried: bool = False  # it passed only when the runner tried it again; the rest is of its failure
+
+    @property
+    def suite(self) -> str:
+        return self.places[-1]
 
     @property
     def cause(self) -> str:
         """Why the test failed, in words that are the same whenever it fails in that way."""
         words = self.message.partition("\n")[0]
-        if " " not in words:  # a bare "Failed" or "AssertionError" says too little
+        if words == "collection failure":  # pytest's word for every file that cannot be loaded
+            words = self.text.rpartition("\n")[2]
+        elif " " not in words:  # a bare "Failed" or "AssertionError" says too little
             words = f"{words} {self.text}"
         return _VOLATILE.sub("#", " ".join(words.split())[: 4 * _MESSAGE_CHARS])[:_MESSAGE_CHARS]
+
+    @property
+    def kind_of_error(self) -> str:
+        """The class of the error, with one word for every kind of failed check."""
+        error = _ERROR_CLASS.search(f"{self.type} {self.cause}")
+        if error is None:  # Go and Rust name no class for a failed check
+            return "error" if self.is_error else "assertion"
+        return "assertion" if error[0].lower().startswith("assert") else error[0]
+
+    @property
+    def reason(self) -> str:
+        """Why it was skipped. For a whole file, pytest has that only in the text."""
+        return self.text if self.message == "collection skipped" else self.message
 
 
 class _Builder(ElementTree.TreeBuilder):
@@ -48,14 +78,21 @@ class _Builder(ElementTree.TreeBuilder):
         raise UnusableReport("has a DOCTYPE, which is refused")
 
 
-def read_reports(files: Sequence[Path]) -> list[Case]:
-    """Return the tests of all the files, whose paths must be real ones. Raises UnusableReport."""
+def read_reports(files: Sequence[Path], *, exited_0: bool = False, scratch: str = "") -> list[Case]:
+    """Return the tests of all the files, whose paths must be real ones. Raises UnusableReport.
+
+    `scratch` is the folder of the copies. Their paths are left out, since they differ from run to run.
+    """
     cases: list[Case] = []
     room = MAX_REPORT_BYTES
     for file in files:
         data = read_regular_file(file, room)
         room -= len(data)
-        cases += parse(data)
+        if not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            data = _NOT_XML.sub(b"", data)
+        if scratch:
+            data = re.sub(re.escape(os.fsencode(scratch)) + rb"[/\\]\w+", b".", data)
+        cases += _without_retries(parse(data)) if exited_0 else parse(data)
     return _with_unique_ids(cases)
 
 
@@ -78,9 +115,9 @@ def parse(data: bytes) -> list[Case]:
             counts_failures = True
         for element in suite.findall("testcase"):
             cases.append(_case(element, suite))
-        if _failure(suite) is not None:  # the suite could not be set up
+        if _child(suite, *_FAILED) is not None:  # the suite could not be set up
             cases.append(_case(suite, suite))
-    if counts_failures and not any(case.status == "failed" for case in cases):
+    if counts_failures and not any(element.tag in _FAILED + _RETRIED for element in root.iter()):
         raise UnusableReport("counts failures, but names no test that failed")
     return cases
 
@@ -107,24 +144,38 @@ def _case(element: ElementTree.Element, suite: ElementTree.Element) -> Case:
     if classname and classname != name:
         id = f"{classname}::{name}"
 
-    status: Status = "failed"
-    why = _failure(element)
-    if why is None:
-        status, why = "skipped", element.find("skipped")
-    if why is not None:
-        text = (why.text or "").strip()
-        message = why.get("message", "").strip()
-        return Case(id, name, places, status, message, text, why.get("type", ""), why.tag == "error")
+    ways: list[tuple[Status, ElementTree.Element | None]] = [
+        (
+            "skipped",
+            element.find("skipped[@type='todo']"),
+        ),  # node:test also gives its failure, and counts none
+        ("failed", _child(element, *_FAILED)),
+        ("skipped", element.find("skipped")),
+        ("passed", _child(element, *_RETRIED)),
+    ]
+    for status, why in ways:
+        if why is not None:
+            said = why.get("message", "").strip(), (why.text or "").strip(), why.get("type", "")
+            return Case(id, name, places, status, *said, why.tag == "error", was_retried=status == "passed")
     if element.get("status") in ("disabled", "notrun", "skipped"):
         return Case(id, name, places, "skipped")
     return Case(id, name, places, "passed")
 
 
-def _failure(element: ElementTree.Element) -> ElementTree.Element | None:
-    for child in element:
-        if child.tag in ("failure", "error"):
-            return child
-    return None
+def _child(element: ElementTree.Element, *tags: str) -> ElementTree.Element | None:
+    return next((child for child in element if child.tag in tags), None)
+
+
+def _without_retries(cases: list[Case]) -> list[Case]:
+    """Make one test of the attempts at it, where the last has passed. Only exit code 0 shows that they are such."""
+    last = {(case.id, case.places): case for case in cases}
+    failures = {
+        (case.id, case.places): case
+        for case in cases
+        if case.status == "failed" and last[case.id, case.places].status == "passed"
+    }
+    retried = [case._replace(status="passed", was_retried=True) for case in failures.values()]
+    return [case for case in cases if (case.id, case.places) not in failures] + retried
 
 
 def _with_unique_ids(cases: list[Case]) -> list[Case]:

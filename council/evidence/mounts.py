@@ -1,7 +1,10 @@
 """Turns a seat's `mount` list into the files and folders that the tests may read."""
 
+import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from fnmatch import fnmatchcase
+from itertools import accumulate
 from pathlib import Path
 
 from council.core.calls import Target
@@ -22,12 +25,35 @@ class TrackedMount(Exception):
 class Mounts:
     """The seat's mounts, as paths of this machine."""
 
-    def __init__(self, seat: Seat, target: Target) -> None:
-        self.inside: dict[str, Path] = {}  # the source of each mount within the checkout, by its path there
+    def __init__(self, seat: Seat, target: Target, submodules: Collection[str] = ()) -> None:
+        self.inside: dict[str, Path] = {}  # the source of each mount within a checkout, by its path there
         self.outside: list[Path] = []
-        self._target = target
+        self.absent: list[str] = []  # the patterns, and the paths under ~/, that name nothing on this machine
+        self.checkouts = [folder for folder in (target.checkout, target.main_checkout) if folder]
+        self._target, self._submodules = target, submodules
         for entry in seat.mount:
             self._add(entry)
+        self._ways = {step for mount in self.inside for step in _way_to(mount)}
+
+    @property
+    def place(self) -> Path | None:
+        """The checkout that the environment was made in. Its editable installs and its scripts name that path."""
+        for source in sorted(self.inside.values(), key=lambda each: not (each / "pyvenv.cfg").is_file()):
+            return self.checkout_of(source.resolve()) or self.checkout_of(source)
+        return self._target.checkout
+
+    def checkout_of(self, path: Path) -> Path | None:
+        """Return the checkout that holds a path. A worktree may lie inside the main one, so it comes first."""
+        return next(filter(path.is_relative_to, self.checkouts), None)
+
+    def borrowed(self) -> list[str]:
+        """Return the mounts that come from the main checkout."""
+        main = self._target.main_checkout
+        return [
+            path
+            for path, source in self.inside.items()
+            if main and self.checkout_of(source.resolve()) == main
+        ]
 
     def check(self) -> None:
         """Raise CannotRun if a mount is missing, hides tracked code, or exposes what the tests must not read.
@@ -45,13 +71,9 @@ class Mounts:
                 raise CannotRun(f"mount names {source}, which does not exist. Install it, then run again.")
             self._refuse_private(source)
 
-    def holds(self, path: str) -> bool:
-        """Whether a path of the tree is a mount, or lies in one."""
-        return any(f"{path}/".startswith(f"{mount}/") for mount in self.inside)
-
     def hides(self, path: str) -> bool:
         """Whether a file of the tree lies in a mount, or where a folder on the way to one must be."""
-        return self.holds(path) or any(mount.startswith(f"{path}/") for mount in self.inside)
+        return path in self._ways or not self.inside.keys().isdisjoint(_way_to(path))
 
     def sources(self) -> list[Path]:
         return [*self.inside.values(), *self.outside]
@@ -84,9 +106,7 @@ class Mounts:
 
     def private_system_folders(self) -> list[Path]:
         """Return the private folders that lie under /usr, as in some containers, and so would be visible."""
-        folders = [*self._target.private, Path.home()]
-        if self._target.checkout:
-            folders.append(self._target.checkout)
+        folders = [*self._target.private, Path.home(), *self.checkouts]
         return sorted(path for path in map(Path.resolve, folders) if is_system_path(path) and path.is_dir())
 
     def mount_points(self) -> set[Path]:
@@ -94,28 +114,75 @@ class Mounts:
         return {*self.outside, *map(_path_in_sandbox, self.interpreters())}
 
     def _add(self, entry: str) -> None:
-        checkout = self._target.checkout
-        path = Path(entry).expanduser()
-        if not path.is_absolute():
-            if checkout is None:
-                raise CannotRun(f"mount names {entry}, and there is no checkout. Run council in a clone.")
-            path = checkout / path
-        path = Path(os.path.normpath(path))
-        if checkout and path.is_relative_to(checkout):
-            self.inside[path.relative_to(checkout).as_posix()] = path
+        path = Path(os.path.normpath(Path(entry).expanduser()))
+        if not path.is_absolute() and not self.checkouts:
+            raise CannotRun(f"mount names {entry}, and there is no checkout. Run council in a clone.")
+        if checkout := self.checkout_of(path):
+            path = path.relative_to(checkout)
+        roots = [Path(path.anchor)] if path.is_absolute() else [checkout] if checkout else self.checkouts
+        for root in roots:
+            found = [root / path] if _is_installed(root / path) else self._matches(root, path)
+            if found:
+                break
         else:
-            self.outside.append(path)
+            found = (
+                [] if glob.escape(entry) != entry and not (roots[0] / path).exists() else [roots[0] / path]
+            )
+        if not found or (entry.startswith("~/") and not found[0].exists()):
+            self.absent.append(entry)
+            return
+        for source in found:
+            self._add_source(source)
+
+    def _add_source(self, source: Path) -> None:
+        """A submodule is never mounted, since each copy has its own at the commit that it pins."""
+        checkout = self.checkout_of(source)
+        if checkout is None:
+            self.outside.append(source)
+            return
+        path = source.relative_to(checkout).as_posix()
+        if source.is_dir() and any(submodule.startswith(f"{path}/") for submodule in self._submodules):
+            for inner in sorted(source.iterdir()):
+                self._add_source(inner)
+        elif path not in self._submodules:
+            self.inside[path] = source
+
+    def _matches(self, root: Path, pattern: Path) -> list[Path]:
+        """Return what a pattern matches, less tracked files. `**` stands for any folder that git tracks."""
+        text = pattern.as_posix()
+        if glob.escape(text) == text:
+            return []
+        files = set(self._target.head.paths())
+        folders = {folder for file in files for folder in _way_to(file)[:-1]}
+        before, is_deep, after = text.partition("**/")
+        patterns = [before + after]
+        if is_deep:
+            patterns += [
+                f"{glob.escape(each)}/{after}" for each in folders if fnmatchcase(each, f"{before}*")
+            ]
+        names = {Path(name).as_posix() for each in patterns for name in glob.glob(each, root_dir=root)}  # noqa: PTH207
+        untracked = [name for name in sorted(names - folders) if files.isdisjoint(_way_to(name))]
+        return list(filter(_is_installed, (root / name for name in untracked)))
 
     def _refuse_private(self, source: Path) -> None:
         real = source.resolve()
         closed = [*self._target.private, *map(Path, _NEVER_MOUNTED)]
-        whole = [*closed, Path.home()]
-        if self._target.checkout:
-            whole.append(self._target.checkout)
-        for place in whole:
+        for place in (*closed, Path.home(), *self.checkouts):
             holds_it = place.resolve().is_relative_to(real)
             if holds_it or (place in closed and real.is_relative_to(place.resolve())):
                 raise CannotRun(f"mount names {source}, which would expose {place}. Name a narrower folder.")
+
+
+def _way_to(path: str) -> list[str]:
+    """Return each folder above a path, from the top, and then the path."""
+    return list(accumulate(path.split("/"), "{}/{}".format))
+
+
+def _is_installed(path: Path) -> bool:
+    """A folder that is empty, or holds only a runner's caches, is as good as missing."""
+    return (
+        any(each.name not in _WRITTEN_BY_VITE for each in path.iterdir()) if path.is_dir() else path.exists()
+    )
 
 
 def _path_in_sandbox(entry: Bind | Link) -> Path:

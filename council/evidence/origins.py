@@ -7,12 +7,19 @@ which is then looked for in the file.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
+from council.core.digest import digest, short
 from council.evidence.catalog import language_of
 from council.evidence.junit import Case
 
 _SEPARATORS = re.compile(r"[./\\:$+]+")
 _MOST_STEPS = 24  # of a place that a report names; the rest is passed over
+
+
+class Declaration(NamedTuple):
+    line: int
+    body: str  # a digest of its code, without its name and its layout
 
 
 class Origins:
@@ -23,7 +30,7 @@ class Origins:
         self._by_ending: defaultdict[tuple[str, ...], set[str]] = defaultdict(set)
         self._by_place: dict[str, set[str]] = {}
         self._texts: dict[str, str] = {}
-        self._declarations: dict[str, re.Pattern[str] | None] = {}
+        self._declarations: dict[str, dict[str, Declaration]] = {}
         for path in test_files:
             folder, _, name = path.rpartition("/")
             stem = name.rpartition(".")[0] or name
@@ -51,19 +58,31 @@ class Origins:
                 return path
         return None
 
-    def line_of(self, case: Case, path: str) -> int | None:
-        """Return the line at which the file declares the test."""
-        language, text = language_of(path), self.text(path)
-        if language is None:
-            return None
-        line = None
-        for found in re.finditer(language.test_name, text):
-            if re.search(_whole_words([found[1]]), case.name):
-                line = text.count("\n", 0, found.start(1)) + 1
-        return line
+    def declaration_of(self, case: Case, path: str) -> Declaration | None:
+        """Return where the file declares the test. Of several names in its own, the one that ends last counts."""
+        places = [
+            (found.end(), len(name), declaration)
+            for name, declaration in self.declarations(path).items()
+            if name in case.name
+            for found in re.finditer(_whole_words([name]), case.name)
+        ]
+        return max(places)[2] if places else None
 
-    def declares_tests(self, path: str) -> bool:
-        return self._declared(path) is not None
+    def declarations(self, path: str) -> dict[str, Declaration]:
+        """Return the tests that a file declares, by name. Those of one name count as one."""
+        if path not in self._declarations:
+            language, text = language_of(path), self.text(path)
+            by_name = self._declarations.setdefault(path, {})
+            for found in re.finditer(language.test_name, text) if language else ():
+                name, line = found[1].strip(), text.count("\n", 0, found.start(1)) + 1
+                namesake = by_name[name].body if name in by_name else ""
+                by_name[name] = Declaration(line, short(digest(namesake, _body(text, found.end(1)))))
+        return self._declarations[path]
+
+    def is_named_as(self, case: Case, path: str) -> bool:
+        """Return whether the test has the file's name, as it does where the file could not be run."""
+        is_a_place = case.id == case.name or "/" in case.name or "\\" in case.name
+        return not case.name or (is_a_place and path in self._longest_match(_steps(case.name)[-_MOST_STEPS:]))
 
     def text(self, path: str) -> str:
         if path not in self._texts:
@@ -72,14 +91,8 @@ class Origins:
 
     def _declared(self, path: str) -> re.Pattern[str] | None:
         """Return a pattern for the names of the tests that the file declares, or None if it has none."""
-        if path not in self._declarations:
-            self._declarations[path] = None
-            language = language_of(path)
-            if language:
-                names = re.findall(language.test_name, self.text(path))
-                if names:
-                    self._declarations[path] = re.compile(_whole_words(names))
-        return self._declarations[path]
+        names = self.declarations(path)
+        return re.compile(_whole_words(names)) if names else None
 
     def _named_files(self, case: Case) -> set[str]:
         for place in case.places:
@@ -97,6 +110,14 @@ class Origins:
                 if run in self._by_ending:
                     return self._by_ending[run]
         return set()
+
+
+def _body(text: str, start: int) -> str:
+    """Return the rest of a declaration's line, and the block below it."""
+    line = text[text.rfind("\n", 0, start) + 1 : start]
+    indent = len(line) - len(line.lstrip())
+    end = re.compile(rf"\n[ \t]{{0,{indent}}}[^\s{{)]").search(text, start)
+    return re.sub(r"[\s,;'\"`]|\bself\b", "", text[start : end.start() if end else None]).rstrip(")")
 
 
 def _steps(place: str) -> tuple[str, ...]:

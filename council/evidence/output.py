@@ -1,9 +1,12 @@
 """Collects what a child process prints, up to a limit."""
 
+import asyncio
 import re
 
 from council.core.calls import MAX_OUTPUT_BYTES, Tap
+from council.evidence.limits import Limits
 from council.process import child
+from council.process.waiting import uninterrupted
 
 NOT_FOUND = 127  # a shell's exit code for a program that is not there
 
@@ -18,13 +21,18 @@ class Output:
         self.gave_up = False
         self._tap, self._room = tap, room
 
-    async def collect(self, launch: child.Launch) -> int | None:
+    async def collect(self, launch: child.Launch, limits: Limits | None = None) -> int | None:
         """Run the process and return its exit code, or None if it printed too much and was stopped."""
+        tap = _ProcessesOnly(self._tap, limits)
         try:
-            return await child.run(launch, self, _ProcessesOnly(self._tap))
+            return await child.run(launch, self, tap)
         except child.CannotStart as refusal:
             self.feed(refusal.fault.message.encode(errors="replace"))
             return NOT_FOUND
+        finally:
+            if tap.watching:
+                tap.watching.cancel()
+                await uninterrupted(asyncio.wait([tap.watching]))
 
     def feed(self, data: bytes, *, stderr: bool = False) -> None:
         shown = data[: max(self._room - len(self.data), 0)]
@@ -38,13 +46,16 @@ class Output:
 
 
 class _ProcessesOnly:
-    """A tap that passes on which processes were started, and nothing that they print."""
+    """A tap that passes on which process was started, and nothing that it prints. It has the process watched."""
 
-    def __init__(self, tap: Tap) -> None:
-        self._tap = tap
+    def __init__(self, tap: Tap, limits: Limits | None) -> None:
+        self.watching: asyncio.Task[None] | None = None
+        self._tap, self._limits = tap, limits
 
     def spawned(self, pid: int, started: float, token: str) -> None:
         self._tap.spawned(pid, started, token)
+        if self._limits:
+            self.watching = asyncio.create_task(self._limits.watch(pid))
 
     def output(self, data: bytes, *, stderr: bool = False) -> None: ...
     def words(self, text: str) -> None: ...

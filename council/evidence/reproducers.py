@@ -13,7 +13,6 @@ from council.evidence.runner import Runner
 
 _LONGEST_PATH = 200
 _MOST_CAUSES = 3  # of a reproducer's failed tests, how many make up "the way it fails"
-_ERROR_CLASS = re.compile(r"\b(assert\b|\w*(Error|Exception)\b)")
 _UNSAFE_PATH = re.compile(r"(^|/)(\.{0,2}|\.git)(/|$)|[\\\x00-\x1f]", re.IGNORECASE)
 
 
@@ -141,9 +140,4 @@ def _way_of_failing(case: Case) -> str:
     A failed assertion counts whatever its values, since a wrong fix only changes them. Another error
     must keep its message, since it may instead mean that the test is out of date.
     """
-    error = _ERROR_CLASS.search(f"{case.type} {case.cause}")
-    if error is None and not case.is_error:  # Go and Rust name no class for a failed check
-        return "assertion"
-    if error and error[0].lower().startswith("assert"):
-        return "assertion"
-    return case.cause
+    return "assertion" if case.kind_of_error == "assertion" else case.cause

@@ -11,7 +11,7 @@ from pathspec import GitIgnoreSpec
 from council.core.subject import Tree
 from council.evidence.catalog import file_kinds
 
-_MOST = 50  # of each kind are listed
+_MOST = 1000  # of each kind are looked at
 _LONGEST = 200
 
 
@@ -34,17 +34,33 @@ def files_outside_the_tree(home: Path, temp: Path, mount_points: Collection[Path
     return tuple(left)
 
 
-def files_in_the_tree(folder: Path, tree: Tree, is_expected: Callable[[str], bool]) -> tuple[str, ...]:
+def files_in_the_tree(folder: Path, tree: Tree, expected: Collection[str]) -> tuple[str, ...]:
     """Return the files in a copy that the tree does not have and its .gitignore files do not name."""
-    tracked = set(tree.paths())
+    known = {*tree.paths(), *expected}
     is_ignored = _GitIgnore(tree)
 
     def passed_over(path: str) -> bool:
-        if path in tracked or is_expected(path):
+        if path.removesuffix("/") in known:
             return True
         return file_kinds().is_cache(path) or is_ignored(path)
 
     return tuple(islice(_files(folder, passed_over), _MOST))
+
+
+def not_on_the_base(at_head: Collection[str], on_base: Collection[str]) -> list[str]:
+    """Return what only the head leaves. A name that only the base leaves may be random, and stands for its like."""
+    same = {_without_numbers(name) for name in on_base}
+    shapes = {_shape(name) for name in set(on_base).difference(at_head)}
+    return [name for name in at_head if _without_numbers(name) not in same and _shape(name) not in shapes]
+
+
+def _without_numbers(name: str) -> str:
+    return re.sub(r"\d+", "0", name)
+
+
+def _shape(name: str) -> str:
+    """Return a name with each word that is long enough to be random left out, but for its length."""
+    return _without_numbers(re.sub(r"[\w-]{6,}", lambda word: "?" * len(word[0]), name))
 
 
 class _GitIgnore:

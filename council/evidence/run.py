@@ -7,7 +7,7 @@ from msgspec import Struct
 from council.core.calls import Reason
 from council.evidence.junit import Case, Status
 
-Trouble = Literal["no_report", "bad_report", "no_tests", "bad_exit", "flood", "timeout"]
+Trouble = Literal["no_report", "bad_report", "no_tests", "bad_exit", "flood", "timeout", "limit"]
 
 _EXCERPT_CHARS = 1500
 

@@ -17,9 +17,11 @@ from council.evidence import residue
 from council.evidence.backends import PROCESS_LIST, REPORT, Backend, Bubblewrap, RunFolders, Unconfined
 from council.evidence.copy import Copy
 from council.evidence.junit import UnusableReport, read_regular_file, read_reports
+from council.evidence.limits import Limits
 from council.evidence.mounts import Mounts
 from council.evidence.output import Output
 from council.evidence.run import CannotRun, Run, last_lines
+from council.evidence.submodules import Submodules
 from council.process.child import Launch
 from council.process.folders import remove_tree
 from council.process.waiting import in_thread
@@ -37,23 +39,30 @@ class Runner:
 
     def __init__(self, seat: Seat, target: Target, root: Path, tap: Tap) -> None:
         self.seat, self.target = seat, target
-        self.mounts = Mounts(seat, target)
+        self._submodules = Submodules(target)
+        self.mounts = Mounts(
+            seat, target, {*self._submodules.of(target.head), *self._submodules.of(target.base)}
+        )
+        self.mounts.check()
+        self.missing_submodules = self._submodules.check()
         self.runs = 0
         self.seconds = 0.0
         self._root, self._tap = root, tap
         self._room = _SHOWN_BYTES
         self._backend: Backend
         if seat.sandbox == "none":
-            self._backend = Unconfined(seat, self.mounts, target.checkout)
+            self._backend = Unconfined(seat, self.mounts)
         else:
             self._backend = Bubblewrap(seat, self.mounts, target.checkout)
 
-    async def start(self) -> None:
-        """Check the sandbox and the mounts, before any run. Raises CannotRun or TrackedMount."""
-        await self._check_sandbox()
-        await in_thread(self.mounts.check)
+    def lacks(self, *, of_the_project: bool = False) -> str:
+        """Say what the tests were meant to have and this machine does not. A tool's folder may be needless."""
+        absent = [entry for entry in self.mounts.absent if not (of_the_project and entry.startswith("~/"))]
+        return " ".join(
+            [*(f"mount names {entry}, which is not there." for entry in absent), *self.missing_submodules]
+        )
 
-    async def _check_sandbox(self) -> None:
+    async def check_sandbox(self) -> None:
         """Raise CannotRun unless an empty sandbox starts. No code of the change has run yet to fake that."""
         if not isinstance(self._backend, Bubblewrap):
             return
@@ -65,8 +74,8 @@ class Runner:
 
     async def copy_of(self, tree: Tree, cache: Path | None = None) -> Copy:
         """Return a fresh copy of the tree, with an empty cache folder unless one is given."""
-        copy = Copy(self._new_folder(), cache or self._new_folder())
-        await in_thread(lambda: copy.fill(tree, self.mounts.hides))
+        copy = Copy(tree, self._new_folder(), cache or self._new_folder())
+        await in_thread(lambda: copy.fill(self._submodules.of(tree), self.mounts.hides))
         return copy
 
     async def discard(self, copy: Copy) -> None:
@@ -96,21 +105,22 @@ class Runner:
     ) -> Run:
         """Run the chosen test files, or with none the whole suite. `label` says what for, to people.
 
-        With `watch`, the result also says which processes and files outside the tree the run left.
+        With `watch`, the result also says which processes and files the run left. It must be the copy's first.
         """
         self._tap.activity(label)
         self._tap.output(f"\n=== {label}\n".encode(errors="replace"))
         root = self._new_folder()
-        folders = RunFolders(root / "home", root / "tmp", root / "out")
+        folders = RunFolders(root / "home", root / "tmp", root / "out", root / "shm")
         output = Output(self._tap, min(self._room, _SHOWN_BYTES_PER_RUN))
         launch = await in_thread(lambda: self._prepare(copy, folders, tests, watch=watch))
 
         started = time.monotonic()
         exit_code = None
+        limits = Limits(self.seat, [root, copy.folder, copy.cache])
         timer = asyncio.timeout(limit)
         try:
             async with timer:
-                exit_code = await output.collect(launch)
+                exit_code = await output.collect(launch, limits)
         except TimeoutError:
             if not timer.expired():
                 raise
@@ -123,13 +133,16 @@ class Runner:
         run = Run(exit_code=exit_code, output=output.text(), seconds=seconds)
         if timer.expired():
             run = structs.replace(run, trouble="timeout", problem=f"was stopped after {seconds:.0f} s")
+        elif limits.passed:
+            problem = f"was stopped for passing {limits.passed}"
+            run = structs.replace(run, exit_code=None, trouble="limit", problem=problem)
         elif output.gave_up:
             problem = f"was stopped after {MAX_OUTPUT_BYTES >> 20} MB of output"
             run = structs.replace(run, trouble="flood", problem=problem)
         else:
             run = await in_thread(lambda: self._read_results(run, copy, folders))
         if watch:
-            run = await in_thread(lambda: _with_residue(run, folders, self.mounts))
+            run = await in_thread(lambda: self._with_residue(run, copy, folders))
         await in_thread(lambda: remove_tree(root))
         return run
 
@@ -155,7 +168,7 @@ class Runner:
         if not reports:
             return structs.replace(run, trouble="no_report", problem=f"{exited} and wrote no report")
         try:
-            cases = tuple(read_reports(reports))
+            cases = tuple(read_reports(reports, exited_0=run.exit_code == 0, scratch=str(self._root)))
         except UnusableReport as error:
             return structs.replace(run, trouble="bad_report", problem=f"{exited}, and its report {error}")
         run = structs.replace(run, cases=cases, reports=tuple(_paths_within(copy.folder, reports)))
@@ -167,14 +180,29 @@ class Runner:
             return structs.replace(run, trouble="bad_exit", problem=f"{exited}, though no test failed")
         return run
 
+    def _with_residue(self, run: Run, copy: Copy, folders: RunFolders) -> Run:
+        listing = b""
+        with suppress(UnusableReport):
+            listing = read_regular_file(folders.out / PROCESS_LIST, 2**20)
+        not_its_own = (".git", *self.mounts.inside, *copy.tree.submodules(), *run.reports)
+        return structs.replace(
+            run,
+            processes_left=residue.processes(listing.decode(errors="replace").splitlines()),
+            files_left=residue.files_in_the_tree(copy.folder, copy.tree, not_its_own)
+            + residue.files_outside_the_tree(folders.home, folders.temp, self.mounts.mount_points()),
+        )
+
 
 @asynccontextmanager
 async def open_runner(seat: Seat, target: Target, scratch: Path | None, tap: Tap) -> AsyncIterator[Runner]:
-    """Give a runner whose sandbox is known to start, and remove its copies afterwards."""
+    """Give a runner whose sandbox is known to start, and remove its copies afterwards.
+
+    Raises CannotRun or TrackedMount.
+    """
     root = Path(tempfile.mkdtemp(prefix=SCRATCH_PREFIX, dir=scratch)).resolve()
     try:
-        runner = Runner(seat, target, root, tap)
-        await runner.start()
+        runner = await in_thread(lambda: Runner(seat, target, root, tap))
+        await runner.check_sandbox()
         yield runner
     finally:
         await in_thread(lambda: remove_tree(root))
@@ -195,14 +223,3 @@ def _with_tests(command: Sequence[str], tests: Sequence[str]) -> list[str]:
 
 def _paths_within(folder: Path, files: Sequence[Path]) -> list[str]:
     return [file.relative_to(folder).as_posix() for file in files if file.is_relative_to(folder)]
-
-
-def _with_residue(run: Run, folders: RunFolders, mounts: Mounts) -> Run:
-    listing = b""
-    with suppress(UnusableReport):
-        listing = read_regular_file(folders.out / PROCESS_LIST, 2**20)
-    return structs.replace(
-        run,
-        processes_left=residue.processes(listing.decode(errors="replace").splitlines()),
-        files_left=residue.files_outside_the_tree(folders.home, folders.temp, mounts.mount_points()),
-    )

@@ -13,6 +13,7 @@ from council.core.evidence import Evidence, ReproducerWork, Trial
 from council.core.findings import Finding, Scan
 from council.core.seat import Seat
 from council.evidence import findings
+from council.evidence.catalog import file_kinds
 from council.evidence.changed import ChangedFiles
 from council.evidence.mounts import TrackedMount
 from council.evidence.mutants import Mutator, OutOfTime
@@ -96,9 +97,13 @@ class _Examination:
 
     async def _check(self, runner: Runner, parsing: Awaitable[list[FileEdits]]) -> None:
         changed = ChangedFiles(self._target)
-        self._suite = suite = Suite(runner, changed, self.findings.append)
+        self._note_the_environment(runner)
+        self._suite = suite = Suite(runner, changed, self.findings, self._notes)
         copy = await suite.check_head()
-        suite.check_residue(copy)
+        is_a_checkup = self._target.head is self._target.base  # `council doctor`, on the project as it is
+        if is_a_checkup and (why := await suite.why_files_cannot_be_chosen(copy)):
+            raise CannotRun(why, "crashed")
+        await suite.check_residue()
         if not suite.head_runs[0].trouble:
             await suite.check_skipped()
         if self._has_blocker() and not suite.is_green:  # the rest needs a suite that passes
@@ -111,6 +116,15 @@ class _Examination:
             await self._mutator.run(head, list(changed.collected(head.cases)))
         except OutOfTime:
             self._notes.append("Some mutants were left out, so as to end before the seat's timeout.")
+
+    def _note_the_environment(self, runner: Runner) -> None:
+        self._notes += runner.missing_submodules
+        edited = [file.path for file in self._target.files if file_kinds().names_dependencies(file.path)]
+        if edited and (borrowed := runner.mounts.borrowed()):
+            self._notes.append(
+                f"The change edits {edited[0]}, but the environment ({borrowed[0]}) is the main checkout's."
+                " To test with new dependencies, install them in this worktree."
+            )
 
     async def run_reproducers(self, runner: Runner, work: ReproducerWork) -> None:
         reproducers = Reproducers(runner, work.time_limit)
@@ -147,6 +161,8 @@ class _Examination:
                 passed=len(runs[0].having("passed")),
                 failed=len(runs[0].having("failed")),
                 skipped=len(runs[0].having("skipped")),
+                failed_on_base=len(self._suite.failed_on_base),
+                cleared=tuple(self._suite.cleared),
                 head_runs=len(runs),
                 green=self._suite.is_green and not self._has_blocker(),
             )

@@ -62,10 +62,11 @@ class Memory:
                     waivers[concern.id] = entry.waiver
         ever_waived = frozenset(entry.concern for entry in ledger)
         # What earlier work in this lane had waived went away with that work, unless its code is here.
+        last = {concern.id: concern for standing in standings for concern in standing.concerns}
         gone = {
             id
             for id in ever_waived - ours - history.judged_here
-            if id in history.last_round and history.last_round[id].waiver
+            if id in history.last_round and history.last_round[id].waiver and last[id].waiver
         }
         concerns = {
             id: concern

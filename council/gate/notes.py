@@ -16,7 +16,7 @@ from council.review.evidence import evidence_of
 def review_notes(change: Change, policy: Policy, reviews: Sequence[Reviewed]) -> list[str]:
     """Return the notes that follow from the change, the policy and the finished reviews."""
     notes = []
-    if not change.files:
+    if not change.files and not reviews:
         notes.append("Every changed file is excluded or binary, so no seat was asked.")
     notes += policy_edit_notes(change, policy)
     if policy.borrowed:

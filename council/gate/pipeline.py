@@ -70,12 +70,12 @@ def _judge(
         run.note(note)
 
     # Ask every seat.
-    if not change.files:
+    if not plan.panel:
         results = []
     elif reviews is not None:
         results = results_from_files(run, plan, reviews)
     else:
-        results = ask(run, policy, policy.panel, plan.seats, plan.code, plan.briefs, plan.reusable)
+        results = ask(run, policy, plan.panel, plan.seats, plan.code, plan.briefs, plan.reusable)
     digests = file_digests(change.files) if policy.adjudicator else {}
     round = RoundFacts(
         pin=change.pin,
@@ -101,7 +101,7 @@ def _judge(
 
     # Adjudicate where the seats disagree.
     rulings = Rulings()
-    if change.files and not run.stopped:
+    if plan.panel and not run.stopped:
         rulings = adjudicate(run, change, policy, plan.code, plan_rulings(plan, concerns))
 
     # Decide. One transaction reads the lane again and stores the verdict, so no finding can slip between.

@@ -9,6 +9,7 @@ from council.core.errors import CouncilError
 from council.core.intent import Intent
 from council.core.memory import Answer
 from council.core.policy import Policy
+from council.core.seat import Seat
 from council.core.verdict import Concern
 from council.gate.earlier import EarlierRounds
 from council.gate.incremental import find_increment
@@ -20,6 +21,7 @@ from council.panel.review import reusable_answers
 from council.review.anchor import Code
 from council.review.assess import concerns_to_ask
 from council.review.briefs import Brief, write_brief
+from council.review.evidence import owed_tests
 from council.review.recall import History
 from council.review.states import binds
 
@@ -31,7 +33,7 @@ class GatePlan(Struct, frozen=True, kw_only=True):
     policy: Policy  # with the panel that this run seats
     round: int
     history: History  # as it stood before the seats were asked
-    seats: dict[str, Plan]  # of each seat of the panel and each fallback; empty if there is nothing to review
+    seats: dict[str, Plan]  # of each seat that is asked, and each fallback
     briefs: list[Brief]  # the concerns of earlier rounds that the model seats are asked about
     reusable: list[Answer]  # what seats have said of this diff; nothing with `--fresh`
     notes: list[str]
@@ -39,6 +41,11 @@ class GatePlan(Struct, frozen=True, kw_only=True):
     @property
     def change(self) -> Change:
         return self.memory.change
+
+    @property
+    def panel(self) -> list[Seat]:
+        """The seats that are asked. With nothing to review, only a tests seat is, if its P1 is still open."""
+        return [seat for seat in self.policy.panel if seat.name in self.seats]
 
     @property
     def code(self) -> Code:
@@ -54,12 +61,17 @@ def plan_gate(change: Change, policy: Policy, context: Context, *, whole: bool =
     memory, lanes = Memory(change, policy, context), context.record.lanes
     round, earlier = lanes.round_of(change.pin), memory.earlier
     history = earlier.bring_up_to_date(memory.history(round, memory.unjudged(lanes.id_for)), round)
-    policy = seat_for_concerns(policy, history.carried(change.pin.diff_sha))
+    carried = history.carried(change.pin.diff_sha)
+    policy = seat_for_concerns(policy, carried)
     asked = concerns_to_ask(history, change.pin.diff_sha, policy, memory.code)
     reusable = [] if context.fresh else memory.answers()
 
     intent, notes = _intent(policy, context)
     seats = plan_reviews(change, policy, policy.panel, intent)
+    for seat in policy.panel:
+        is_awaited = any(concern.is_open and seat.name in concern.seats for concern in carried)
+        if seat.kind == "tests" and (change.files or is_awaited):
+            seats[seat.name] = Plan(change, policy, seat, "review", owed=owed_tests(carried, seat.name))
     if policy.adjudicator and change.files:
         check_fits(change, policy, policy.adjudicator, "adjudicate")
         if policy.reproducing_seat:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct, structs
@@ -55,7 +55,7 @@ def make_review(change: Change, policy: Policy, context: Context, name: str) -> 
     lifecycle.clear_abandoned(record)
     outcomes: Sequence[Outcome] = ()
     with lifecycle.running(lifecycle.start_run("review", change, policy, context), policy, context) as run:
-        if change.files and seat in plan.policy.panel:
+        if seat in plan.panel:
             [result] = ask(run, plan.policy, [seat], plan.seats, plan.code, plan.briefs, plan.reusable)
             outcomes = result.outcomes
     if run.interrupted:
@@ -100,13 +100,14 @@ def results_from_files(run: ActiveRun, plan: GatePlan, reviews: Sequence[ReviewF
             run.record.lanes.save_answer(run.id, answer)
     asked = any(brief.required for brief in plan.briefs)
     results = []
-    for seat in plan.policy.panel:
+    for seat in plan.panel:
         result = _best_result(seat, reviews, plan.seats)
         for outcome in result.outcomes:
             run.emit(events.SeatEnded(seat=outcome.receipt.name, role="review", receipt=outcome.receipt))
             if outcome.receipt.cost_usd is not None:
                 run.spend(outcome.receipt.cost_usd)
-        if asked and not seat.is_tool and _answers_no_concern(result):
+        is_asked = plan.seats[seat.name].owed if seat.is_tool else asked
+        if is_asked and _answers_no_concern(result):
             run.note(
                 f"{seat.name}'s review answers for no earlier concern. `council review` knows of them only from"
                 " this record (see COUNCIL_HOME), or with --pr or --event from the summary comment."
@@ -116,7 +117,10 @@ def results_from_files(run: ActiveRun, plan: GatePlan, reviews: Sequence[ReviewF
 
 
 def _answers_no_concern(result: SeatResult) -> bool:
-    return result.review is not None and not any(answer.earlier for answer in result.review.answers)
+    return result.review is not None and not any(
+        answer.earlier or (answer.evidence and (answer.evidence.cleared or answer.findings))
+        for answer in result.review.answers
+    )
 
 
 def _looks_like_json(file: Path) -> bool:
@@ -128,18 +132,31 @@ def _looks_like_json(file: Path) -> bool:
 
 def _read_review(file: Path, diff_sha: str, policy_sha: str) -> ReviewFile:
     try:
-        review = msgspec.json.decode(decode_text(file.read_bytes()), type=ReviewFile)
+        written = msgspec.json.decode(decode_text(file.read_bytes()))
+        review = msgspec.convert(written, ReviewFile)
     except (OSError, msgspec.DecodeError) as error:
         raise CouncilError(f"{file} is not a review file: {error}.", _REMAKE) from None
     if review.diff_sha != diff_sha:
         problem = f"was made for diff {short(review.diff_sha)}, and this is {short(diff_sha)}"
     elif review.policy_sha != policy_sha:
         problem = f"was made for policy {short(review.policy_sha)}, and this is {short(policy_sha)}"
-    elif review != review.with_checksum():
+    elif review.checksum != digest(_as_written(structs.replace(review, checksum=""), written)):
         problem = "is damaged: its checksum does not match"
     else:
         return review
     raise CouncilError(f"{file} {problem}.", _REMAKE)
+
+
+def _as_written(value: Any, written: Any) -> Any:
+    """Return a value without the fields that have been added since its file was written."""
+    if isinstance(value, Struct):
+        keys = msgspec.to_builtins(value).keys() & written.keys()
+        fields = [name for name in value.__struct_fields__ if name in keys]
+        parts = {name: _as_written(getattr(value, name), written[name]) for name in fields}
+        return msgspec.Raw(msgspec.json.encode(parts))  # in their own order, which a digest keeps
+    if isinstance(value, tuple):
+        return list(map(_as_written, value, written))
+    return value
 
 
 def _best_result(seat: Seat, reviews: Sequence[ReviewFile], plans: Mapping[str, Plan]) -> SeatResult:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from council.core.errors import Unavailable
 from council.core.patterns import lazy_pattern
 from council.git.objects import Objects
+from council.git.process import Git, as_lines
 
 _MAX_HOPS = 40
 _LONGEST_TARGET = 4096
@@ -43,7 +44,7 @@ def export(objects: Objects, entries: Sequence[Entry], folder: Path) -> None:
 
     Every folder and file is made before the first link, so nothing is written through one.
     """
-    safe = [entry for entry in entries if _is_safe(entry.path)]
+    safe = [entry for entry in entries if is_safe(entry.path)]
     links = {}
     made_folders = {""}
     with objects.blobs([entry.blob for entry in safe]) as blobs:
@@ -67,13 +68,28 @@ def export(objects: Objects, entries: Sequence[Entry], folder: Path) -> None:
     _make_links(links, folder.resolve())
 
 
+def make_repository(objects: Objects, tree: str, folder: Path) -> None:
+    """Make an export of the tree a clean checkout, of a repository with one commit and no remote."""
+    env = dict(objects.git.env, GIT_DIR=str(folder / ".git"), GIT_WORK_TREE=str(folder))
+    for role in ("AUTHOR", "COMMITTER"):
+        env |= {f"GIT_{role}_NAME": "council", f"GIT_{role}_EMAIL": "council@example.invalid"}
+    git = Git(folder, env)
+    git.run("init", "--template=", "--initial-branch=main", f"--object-format={objects.object_format}")
+    lent = git.with_env(GIT_ALTERNATE_OBJECT_DIRECTORIES=str(objects.folder / "objects"))
+    pack = ("pack-objects", "--quiet", "--revs", "--window=0", "--compression=1", "--missing=allow-any")
+    lent.run(*pack, ".git/objects/pack/pack", stdin=as_lines(tree))
+    git.run("update-ref", "HEAD", git.text("commit-tree", "-m", "The files under test", tree))
+    git.attempt("read-tree", tree)  # it refuses a tree with an unsafe name
+    git.attempt("update-index", "-q", "--refresh")
+
+
 def _is_about_the_name(error: OSError, folder: Path) -> bool:
     if error.errno == errno.ENOENT:  # how Windows reports a path that is too long
         return folder.is_dir()
     return error.errno in _BAD_NAME_ERRORS
 
 
-def _is_safe(path: str) -> bool:
+def is_safe(path: str) -> bool:
     if os.name == "nt" and _BAD_ON_WINDOWS.search(path):
         return False
     return not _BAD_PART.search(_IGNORED_BY_MACOS.sub("", path))

@@ -36,7 +36,7 @@ _NEEDED_TO_START = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"
 
 class Objects:
     def __init__(self, folder: Path, object_format: str) -> None:
-        self.folder = folder
+        self.folder, self.object_format = folder, object_format
         self.fetch: Callable[[Sequence[str]], None] | None = None  # gets what a partial clone left out
         self.git = Git(folder, _isolated_environment(folder))
         # What `git init --bare` would write, without the cost of a process.
@@ -58,11 +58,11 @@ class Objects:
     def is_shallow(self) -> bool:
         return (self.folder / "shallow").exists()
 
-    def borrow(self, folders: Sequence[Path], shallow: Path) -> None:
+    def borrow(self, folders: Sequence[Path], shallow: Path | None = None) -> None:
         """Make the objects in these folders readable here. `shallow` is the lender's list of cut-off commits."""
         names = [quote(os.fsencode(folder.as_posix())) for folder in folders]
         (self.folder / "objects/info/alternates").write_bytes(as_lines(*names))
-        if shallow.exists():
+        if shallow and shallow.exists():
             shutil.copyfile(shallow, self.folder / "shallow")
 
     def sizes(self, ids: Sequence[str]) -> dict[str, int]:

@@ -211,6 +211,12 @@ class Repo:
         return self.git.ask("remote", "get-url", "--", self.remote)
 
     @property
+    def main_checkout(self) -> Path | None:
+        """For a linked worktree, the checkout that it was made from, unless that is a bare repository."""
+        is_linked = self.git_dir != self.common_dir and self.common_dir.name == ".git"
+        return self.common_dir.parent if is_linked else None
+
+    @property
     def is_shallow(self) -> bool:
         return (self.common_dir / "shallow").exists()
 

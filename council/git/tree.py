@@ -10,7 +10,7 @@ from typing import IO
 
 from council.core.encoding import UTF8, decode
 from council.core.subject import Match
-from council.git.export import Entry, export
+from council.git.export import Entry, export, is_safe, make_repository
 from council.git.filetypes import is_mostly_text, is_named_as_data
 from council.git.names import escaped
 from council.git.objects import Objects
@@ -29,16 +29,19 @@ class GitTree:
         self._decoding = threading.Lock()
 
     @cached_property
-    def _entries(self) -> dict[str, Entry]:
+    def _listing(self) -> dict[str, dict[str, Entry]]:
+        """The entries by their kind, and then by path."""
         self.objects.need_trees(self._root)
-        records = self.objects.git.records("ls-tree", "-r", "-z", self._root)
-        entries = {}
-        for record in records:
+        listing: dict[str, dict[str, Entry]] = {"blob": {}, "commit": {}}
+        for record in self.objects.git.records("ls-tree", "-r", "-z", self._root):
             details, _, name = record.partition(b"\t")
             mode, kind, blob = details.decode().split()
-            if kind == "blob":
-                entries[escaped(name)] = Entry(name, int(mode, 8), blob)
-        return entries
+            listing[kind][escaped(name)] = Entry(name, int(mode, 8), blob)
+        return listing
+
+    @property
+    def _entries(self) -> dict[str, Entry]:
+        return self._listing["blob"]
 
     def id(self) -> str:
         self.objects.need_trees(self._root)
@@ -71,6 +74,12 @@ class GitTree:
     def export(self, folder: Path, omit: Callable[[str], bool]) -> None:
         entries = [entry for path, entry in self._entries.items() if not omit(path)]
         export(self.objects, entries, folder)
+
+    def submodules(self) -> dict[str, str]:
+        return {entry.path: entry.blob for entry in self._listing["commit"].values() if is_safe(entry.path)}
+
+    def make_repository(self, folder: Path) -> None:
+        make_repository(self.objects, self.id(), folder)
 
     def _entries_under(self, under: str) -> list[Entry]:
         entries = []

@@ -116,7 +116,7 @@ async def _send(
     present = [file.path for file in files if file.status != "deleted"]
     target = None
     if seat.kind == "tests":
-        target = target_of(plan.change, run.context, plan.key(0), plan.reproducers)
+        target = target_of(plan.change, run.context, plan.key(0), plan.owed, plan.reproducers)
     call = Call(
         seat=seat,
         prompt=prompt.text,

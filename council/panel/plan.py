@@ -10,6 +10,7 @@ from council.core.change import Change
 from council.core.digest import digest
 from council.core.errors import CouncilError
 from council.core.evidence import ReproducerWork
+from council.core.findings import Finding
 from council.core.intent import Intent
 from council.core.oversize import exclude_line
 from council.core.policy import Policy, seat_sha
@@ -58,6 +59,7 @@ class Plan:
         increment: Increment | None = None,
         longest_brief: int = 0,
         reproducers: ReproducerWork | None = None,
+        owed: Sequence[Finding] = (),
     ) -> None:
         """With `longest_brief`, the diff gives up as much as half its room so that such a concern fits whole."""
         self.change = change
@@ -69,6 +71,7 @@ class Plan:
             self.intent = intent or Intent()
         self.increment = increment or Increment()
         self.reproducers = reproducers  # for a tests seat to run, in place of the suite
+        self.owed = owed  # a tests seat's earlier failures, each of which it must see pass
         self.tree: Tree | None = None  # set if the seat may read the files
         self.scope: Scope = "bounded"
         self._limit = driver_for(seat).prompt_limit(seat)

@@ -60,7 +60,7 @@ async def review(
 
 def reusable_answers(plan: Plan, batches: Sequence[Batch], earlier: Sequence[Answer]) -> list[Answer | None]:
     """Return, for each batch, the earlier answer that can stand for it, or None."""
-    return [_reusable(plan.key(batch.part), batch, earlier) for batch in batches]
+    return [_reusable(plan, batch, earlier) for batch in batches]
 
 
 def new_answer(plan: Plan, part: int) -> Answer:
@@ -76,12 +76,13 @@ def new_answer(plan: Plan, part: int) -> Answer:
     )
 
 
-def _reusable(key: str, batch: Batch, earlier: Sequence[Answer]) -> Answer | None:
-    """Return the last review with this key that spoke to each concern which the seat must answer for."""
+def _reusable(plan: Plan, batch: Batch, earlier: Sequence[Answer]) -> Answer | None:
+    """Return the last review with the batch's key that spoke to each concern which the seat must answer for."""
+    key = plan.key(batch.part)
     required = [brief.concern for brief in batch.briefs if brief.required]
     for answer in reversed(earlier):
         if answer.reviewed and answer.key == key and all(_speaks_to(answer, concern) for concern in required):
-            if answer.evidence and not is_reusable_run(answer, earlier):
+            if answer.evidence and not is_reusable_run(answer, earlier, plan.owed):
                 return None
             return answer
     return None

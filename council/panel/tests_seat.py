@@ -1,6 +1,7 @@
 """What a tests seat is given, and what the adjudicator is told about it."""
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import structs
@@ -9,8 +10,10 @@ from council.config.places import config_folder
 from council.core.calls import Target
 from council.core.change import Change
 from council.core.evidence import Evidence, ReproducerWork
+from council.core.findings import Finding
 from council.core.seat import Seat
 from council.git.repo import Repo
+from council.git.submodules import read_submodule
 from council.panel.context import Context
 from council.panel.masks import Masks
 from council.review.evidence import failed_before
@@ -21,25 +24,29 @@ _LONGEST_SAMPLE = 120
 
 
 def target_of(
-    change: Change, context: Context, key: str, reproducers: ReproducerWork | None = None
+    change: Change, context: Context, key: str, owed: Sequence[Finding], reproducers: ReproducerWork | None
 ) -> Target | None:
     """Return the trees and folders that a tests seat works with. `key` is that of its answer."""
     head, base = change.tree, change.subject.base_tree
     if head is None or base is None:
         return None
-    checkout = None
-    private = [context.record.db.folder, context.scratch, config_folder()]
     repo = Repo.find(Path(context.request.cwd))
-    if repo:
-        private.append(repo.common_dir)
-        if not repo.is_bare:
-            checkout = repo.root
     return Target(
         head=head,
         base=base,
         files=change.subject.diff.files,
-        checkout=checkout,
-        private=tuple(private),
+        checkout=repo.root if repo and not repo.is_bare else None,
+        main_checkout=repo.main_checkout if repo else None,
+        read_submodule=lambda path, commit: (
+            read_submodule(repo, context.scratch, path, commit) if repo else None
+        ),
+        owed=tuple(owed),
+        private=(
+            context.record.db.folder,
+            context.scratch,
+            config_folder(),
+            *([repo.common_dir] if repo else []),
+        ),
         failed_before=failed_before(context.record.lanes.answers(change.pin.diff_sha), key),
         from_fork=change.from_fork,
         reproducers=reproducers,

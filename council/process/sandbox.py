@@ -94,7 +94,12 @@ def confined(
             words += ["--bind", str(entry.source), str(entry.target)]
         else:
             words += ["--ro-bind", str(entry.source), str(entry.target)]
-    return [*words, "--remount-ro", "/", "--chdir", str(folder), "--", *argv]
+    # These are held in memory, where no limit on the disk would see what is written.
+    bound = {entry.target for entry in layout if isinstance(entry, Bind)}
+    hidden = [entry.path for entry in layout if isinstance(entry, Hidden) and entry.path not in bound]
+    for path in (*hidden, "/dev", "/"):
+        words += ["--remount-ro", str(path)]
+    return [*words, "--chdir", str(folder), "--", *argv]
 
 
 def is_system_path(path: Path) -> bool:

@@ -82,6 +82,8 @@ def outcome(verdict: Verdict) -> str:
         cause = count(blocking, "blocking concern")
     else:
         cause = _first_reason(verdict)
+    if say_nothing := sum(evidence.failed_on_base for evidence in verdict.evidence):
+        cause = join(cause, f"{count(say_nothing, 'test')} failing on the base too")
     if verdict.pattern_checks_only:
         return f"{cause} ({tools_only(verdict)})"
     return cause

@@ -1,15 +1,14 @@
-"""What the runs of a tests seat count for. A failed test is a fact, and only two passes take it back."""
+"""What the runs of a tests seat count for. A failed test is a fact, and only its passing takes that back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from council.core.digest import digest, short
 from council.core.evidence import Evidence
 from council.core.findings import Finding, reaches
 from council.core.memory import Answer
 from council.core.outcome import Reviewed
 from council.core.policy import Policy
 from council.core.verdict import Concern
-
-_ABOUT_A_TEST = ("failing-test", "never-collected")
 
 
 def evidence_of(reviews: Iterable[Reviewed]) -> list[Evidence]:
@@ -22,30 +21,47 @@ def evidence_of(reviews: Iterable[Reviewed]) -> list[Evidence]:
     return found
 
 
-def stopped_short_of(concern: Concern, reviews: Iterable[Reviewed]) -> set[str]:
-    """Return the tests seats that may not have got as far as the check that raised the concern.
+def owed_tests(concerns: Iterable[Concern], seat: str) -> list[Finding]:
+    """Return the seat's failing tests that hold a concern open."""
+    findings = (finding for concern in concerns if concern.is_open for finding in concern.findings)
+    return [finding for finding in findings if (finding.seat, finding.rule) == (seat, "failing-test")]
 
-    Any P1 can keep a seat from its lesser checks, such as mutants. And a run in which no test passed, as when
-    one file cannot be loaded, does not show that a test has stopped failing.
+
+def key_of(failure: Finding) -> str:
+    """Return the key by which a run says that it has cleared a failing test."""
+    return short(digest(failure.quote))
+
+
+def stopped_short_of(concern: Concern, reviews: Sequence[Reviewed], policy: Policy) -> bool:
+    """Return whether a tests seat that raised the concern has not shown that it is gone.
+
+    A failed test must have passed. Any P1 can keep a seat from its lesser checks, such as mutants, and a run in
+    which no test passed does not show that a file is now collected.
     """
-    is_lesser = not reaches(concern.severity, "P1")
-    is_about_a_test = any(finding.rule in _ABOUT_A_TEST for finding in concern.findings)
-    names = set()
-    for review in reviews:
-        for answer in review.answers:
-            if answer.evidence is None or not _failures(answer):
-                continue
-            if is_lesser or (is_about_a_test and not answer.evidence.passed):
-                names.add(answer.seat)
-    return names
+    runs = {answer.seat: answer for review in reviews for answer in review.answers if answer.evidence}
+    needs_a_pass = any(finding.rule == "never-collected" for finding in concern.findings)
+    for seat in policy.seats.keys() & concern.seats:
+        run = runs.get(seat)
+        if not _clears(run, owed_tests([concern], seat)):
+            return True
+        if run is None or run.evidence is None or not _failures(run):
+            continue
+        if not reaches(concern.severity, "P1") or (needs_a_pass and not run.evidence.passed):
+            return True
+    return False
 
 
 def is_fact(finding: Finding, policy: Policy) -> bool:
     """Return whether a tests seat saw this happen, and it is severe enough to block without a dispute."""
     seat = policy.seats.get(finding.seat)
-    if seat is None or seat.kind != "tests":
+    if seat is None or seat.kind != "tests" or may_be_meant(finding):
         return False
     return reaches(finding.severity, "P1") and policy.blocks(finding.severity, finding.path)
+
+
+def may_be_meant(finding: Finding) -> bool:
+    """Return whether the finding is of tests that no longer run. That can be right, so it takes a ruling."""
+    return finding.rule == "skipped-tests" or bool(finding.test and finding.test.is_gone)
 
 
 def failed_before(answers: Iterable[Answer], key: str) -> frozenset[str]:
@@ -57,9 +73,9 @@ def failed_before(answers: Iterable[Answer], key: str) -> frozenset[str]:
     return frozenset(quotes)
 
 
-def is_reusable_run(answer: Answer, earlier: Iterable[Answer]) -> bool:
+def is_reusable_run(answer: Answer, earlier: Iterable[Answer], owed: Sequence[Finding]) -> bool:
     """Return whether the answer of a tests seat can stand for a new run: it passed, and outdates the others."""
-    if answer.evidence is None or not answer.evidence.green:
+    if answer.evidence is None or not answer.evidence.green or not _clears(answer, owed):
         return False
     for other in earlier:
         if other.key == answer.key and other.id != answer.id and not outdates(answer, other):
@@ -72,6 +88,11 @@ def outdates(run: Answer, other: Answer) -> bool:
     if run.evidence is None or other.id == run.id:
         return False
     return run.evidence.head_runs >= 2 or not _failures(other)
+
+
+def _clears(run: Answer | None, owed: Sequence[Finding]) -> bool:
+    cleared = run.evidence.cleared if run and run.evidence else ()
+    return all(key_of(failure) in cleared for failure in owed)
 
 
 def _failures(answer: Answer) -> list[str]:

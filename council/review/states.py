@@ -12,7 +12,7 @@ from council.core.policy import COUNCIL_SEAT, Policy, seat_sha
 from council.core.subject import Pin
 from council.core.verdict import Basis, Closing, Concern, ConcernState, Origin
 from council.review.anchor import Code
-from council.review.evidence import is_fact, stopped_short_of
+from council.review.evidence import is_fact, may_be_meant, stopped_short_of
 from council.review.gather import repeats
 from council.review.reproducers import after_ruling, state_on
 
@@ -38,6 +38,12 @@ class RoundFacts(Struct, frozen=True, kw_only=True):
     @property
     def diff_sha(self) -> str:
         return self.pin.diff_sha
+
+    def is_void_for(self, concern: Concern) -> bool:
+        """Return whether there is nothing to review, and no seat that raised the concern was asked all the same."""
+        return self.nothing_to_review and not any(
+            result.seat.name in concern.seats for result in self.results
+        )
 
     def finished(self, *, tools: bool) -> set[str]:
         """Return the names of the tool seats, or else of the model seats, that finished a review."""
@@ -104,6 +110,7 @@ def step(concern: Concern, fact: Fact, round: RoundFacts | None = None) -> Conce
 def _judge(concern: Concern, heard: Heard, round: RoundFacts) -> Judgement:
     """The table in the manual's page on rounds. The first row that fits decides."""
     policy, unchanged = round.policy, (concern.state, concern.basis)
+    is_void = round.is_void_for(concern)
     reproducer = None if round.nothing_to_review else state_on(round.diff_sha, concern)
     test_fails = reproducer in ("fails", "not_run")
     test_is_broken = reproducer == "cannot_run" and policy.adjudicator is not None
@@ -124,14 +131,15 @@ def _judge(concern: Concern, heard: Heard, round: RoundFacts) -> Judgement:
     would_be_open = closed[0] == "disputed" if closed else not (stays_lifted or is_slight)
     models = {result.reviewer for result in round.results if not result.seat.is_tool}
     firm = _said(concern, "open") | {finding.seat for finding in blockers(heard.raised, policy)}
+    is_in_doubt = bool(closers) or any(map(may_be_meant, heard.raised))
 
-    if is_upheld and not (is_slight or round.nothing_to_review):
+    if is_upheld and not (is_slight or is_void):
         return unchanged
     if stays_lifted and not heard.earlier.is_outstanding:
         return unchanged
     if any(finding.seat == COUNCIL_SEAT for finding in heard.raised):
         return "blocking", "policy"
-    if round.nothing_to_review and concern.covered and (closed or policy.official):
+    if is_void and concern.covered and (closed or policy.official):
         return "fixed", "answered"  # its file has left the diff, or the policy has come to exclude it
     if would_be_open and any(is_fact(finding, policy) for finding in heard.raised):
         return "blocking", "evidence"
@@ -149,7 +157,7 @@ def _judge(concern: Concern, heard: Heard, round: RoundFacts) -> Judgement:
         return unchanged  # no other panel or adjudicator gets a second try
     if len(models) >= 2 and models <= firm and not concern.late:
         return "blocking", "unanimous"
-    if was_blocking and concern.opened_diff_sha != round.diff_sha and not closers:
+    if was_blocking and concern.opened_diff_sha != round.diff_sha and not is_in_doubt:
         return "blocking", "carried"
     if policy.adjudicator:
         return "disputed", "contested"
@@ -204,11 +212,12 @@ def _closed(concern: Concern, closers: set[str], round: RoundFacts) -> Judgement
     """Return what becomes of a concern that nobody raises on this diff, or None if that does not close it."""
     if not concern.covered:
         return None
-    if round.nothing_to_review:
+    if round.is_void_for(concern):
         return "fixed", "answered"
+    if stopped_short_of(concern, [result.review for result in round.results if result.review], round.policy):
+        return None
     if is_for_tools(concern, round.policy):
         looked = round.finished(tools=True) | {COUNCIL_SEAT}
-        looked -= stopped_short_of(concern, (result.review for result in round.results if result.review))
         return ("fixed", "answered") if looked.issuperset(concern.seats) else None
     models = round.finished(tools=False)
     if not models or not models <= closers:

@@ -49,6 +49,12 @@ class _BrokenTree:
             if file.is_file() and not file.is_symlink():
                 file.write_bytes(_NOT_CODE)
 
+    def submodules(self) -> dict[str, str]:
+        return self._tree.submodules()
+
+    def make_repository(self, folder: Path) -> None:
+        self._tree.make_repository(folder)
+
 
 def on_the_project(probe: Subject, context: Context, seats: Sequence[Seat], *, broken: bool) -> Subject:
     """Return the probe with the project's files in place of its own. Outside a repository it has none."""

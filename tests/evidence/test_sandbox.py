@@ -115,7 +115,7 @@ def test_the_checkouts_path_shows_the_pinned_tree_and_the_mounts(project, bubble
     project.commit({".gitignore": "deps\n", "deps/library": "installed"})
     (Path.home() / ".m2").mkdir()
     code = (
-        f"assert os.getcwd() == {str(project.repo.path)!r} and not os.path.exists('.git')\n"
+        f"assert os.getcwd() == {str(project.repo.path)!r}\n"
         "assert open('deps/library').read() == 'installed' and os.listdir(os.environ['HOME']) == ['.m2']"
     )
 
