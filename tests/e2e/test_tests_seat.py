@@ -6,8 +6,9 @@ import pytest
 
 from tests.support.codes import BAD_INPUT, FAIL, INCONCLUSIVE, OK, PASS, STALE
 from tests.support.council import BLOCKER, CHANGE, DISMISSAL
-from tests.support.projects import APP, PROJECT_FILES, provide_bubblewrap, seat_settings
+from tests.support.projects import APP, PROJECT_FILES, offered_seat, provide_bubblewrap, seat_settings
 
+NO_PYTEST = {"tests/test_app.py": None}
 SOUND = APP + "\nLIMIT = 1\n"
 
 
@@ -230,26 +231,41 @@ def test_the_doctor_proves_that_the_tests_load_the_copy(council, repo, test, out
     assert [probe["outcome"] for probe in seat["probes"]] == outcomes
 
 
+def test_the_doctor_tries_a_run_of_one_file(council, repo):
+    council.policy({"tests": seat_settings()})
+    repo.commit(
+        {
+            "run_tests.py": PROJECT_FILES["run_tests.py"].replace(
+                "report, *paths =", "paths = []\n    [report] ="
+            )
+        }
+    )
+
+    [seat] = council("doctor", "--format", "json").json["seats"]
+
+    assert not seat["ok"]
+    assert "Given tests/test_app.py for {tests}" in seat["probes"][0]["receipt"]["evidence"]
+
+
 @pytest.mark.parametrize(
-    ("files", "program"),
+    ("files", "key", "word"),
     [
-        ({}, ".venv/bin/python"),
-        (
-            {"tests/test_app.py": None, "vitest.config.ts": ""},
-            "node_modules/.bin/vitest",
-        ),
-        ({"tests/test_app.py": None, "pom.xml": ""}, "mvn"),
+        ({}, "command", ".venv/bin/python"),
+        ({".gitignore": "_version.py", "shop/a.py": "", "shop/_version.py": ""}, "mount", "shop/_version.py"),
+        ({"vitest.config.ts": ""} | NO_PYTEST, "mount", "**/node_modules"),
+        ({"pom.xml": ""} | NO_PYTEST, "command", "-Dmaven.test.failure.ignore=true"),
+        ({"Cargo.toml": ""} | NO_PYTEST, "mount", "~/.cargo/git"),
+        ({"a/A.csproj": "", "b/c/A.Tests.csproj": ""} | NO_PYTEST, "command", "b/c/A.Tests.csproj"),
+        ({"global.json": '"Microsoft.Testing.Platform"'} | NO_PYTEST, "command", "--report-spekt-junit"),
     ],
 )
-def test_init_offers_the_seat_commented_out(council, repo, files, program):
+def test_init_offers_the_seat_commented_out(council, repo, files, key, word):
     repo.commit(files)
 
     council("init")
 
-    text = (repo.path / "council.toml").read_text()
-    offer = text[text.index("# [seats.tests]") :].replace("\n# ", "\n").removeprefix("# ")
-    assert "tests" not in tomllib.loads(text).get("seats", {})
-    assert tomllib.loads(offer)["seats"]["tests"]["command"][0] == program
+    assert "tests" not in tomllib.loads((repo.path / "council.toml").read_text()).get("seats", {})
+    assert word in offered_seat(repo)[key]
 
 
 def test_the_tour_shows_the_seat_where_there_is_a_sandbox(council):

@@ -204,3 +204,46 @@ def test_files_that_a_passing_run_leaves_are_advice(project):
 
     assert result.rules == [("P2", "leftover-file")]
     assert result.findings[0].detail == "- left.db\n- ~/left.db\n- $TMPDIR/left.db"
+
+
+@pytest.mark.parametrize(("more", "details"), [("", []), ("    open('left.db', 'w')\n", ["- left.db"])])
+def test_residue_like_the_bases_is_not_the_changes(project, more, details):
+    test = (
+        "import os, tempfile\n\ndef test_writes():\n    tempfile.mkstemp('.txt', 'editor-')\n"
+        "    open(f'{os.getpid()}.pid', 'w')\n    open('old.db', 'w')\n"
+    )
+    project.commit({"tests/test_writes.py": test})
+
+    result = project.examine({"tests/test_writes.py": f"{test}{more}\n"})
+
+    assert [finding.detail for finding in result.findings] == details
+
+
+@pytest.mark.parametrize(("exit_code", "rules"), [(0, [("P2", "flaky-test")]), (1, [("P1", "failing-test")])])
+def test_a_test_that_passes_on_the_runners_own_retry_is_flaky(project, exit_code, rules):
+    attempt = '<testcase classname="tests.test_app" name="test_total"><failure/></testcase>'
+    runner = RUNNER.replace("{cases}", attempt + "{cases}").replace('"<failure" in cases', str(exit_code))
+
+    result = project.examine({"run_tests.py": runner})
+
+    assert result.rules == rules
+
+
+def test_a_failure_whose_words_always_differ_is_not_new(project):
+    project.commit(
+        {"tests/test_other.py": "import tempfile\ndef test_it():\n    assert 0, tempfile.mktemp()\n"}
+    )
+
+    result = project.examine({"app.py": MEAN})
+
+    assert result.rules == [("P2", "already-failing")]
+
+
+@pytest.mark.parametrize(("takes_files", "notes"), [(True, 0), (False, 1)])
+def test_a_command_that_cannot_run_chosen_files_is_noted(project, takes_files, notes):
+    if not takes_files:
+        project.commit({"run_tests.py": RUNNER.replace("report, *paths =", "paths = []\n    [report] =")})
+
+    result = project.examine({"app.py": MEAN, "tests/test_mean.py": TEST_MEAN})
+
+    assert sum("Check that it takes files in that place" in note for note in result.evidence.notes) == notes

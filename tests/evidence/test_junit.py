@@ -36,6 +36,16 @@ def test_each_way_to_end_is_read_at_any_depth(report):
     }
 
 
+def test_what_runners_really_write_is_read(report):
+    xml = """<testsuite><testcase name="\x1b[31mred\x1b[0m"/><testcase name="&#27;[1mbold&#7;"/>
+        <testcase name="todo"><skipped type="todo"/><failure/></testcase>
+        <testcase name="retried"><flakyFailure/></testcase></testsuite>"""
+
+    found = statuses(report, xml)
+
+    assert found == {"red": "passed", "bold": "passed", "todo": "skipped", "retried": "passed"}
+
+
 def test_a_pass_does_not_hide_a_failure_of_the_same_name(report):
     xml = '<testsuite><testcase name="t"><failure/></testcase><testcase name="t"/></testsuite>'
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,13 @@ def seat_settings(sandbox="none", **settings):
     if sandbox == "bubblewrap":
         table["mount"] = [sys.prefix]
     return table | settings
+
+
+def offered_seat(repo):
+    """The table that `council init` has written as a comment."""
+    text = (repo.path / "council.toml").read_text()
+    offer = text[text.index("# [seats.tests]") :].replace("\n# ", "\n").removeprefix("# ")
+    return tomllib.loads(offer)["seats"]["tests"]
 
 
 def provide_bubblewrap():
