@@ -115,7 +115,9 @@ class Memory:
         `heads` are the commits of that work. Once one has landed, code that only looks like it is new work.
         """
         then, now, work = run.pin, self.change.pin, self.context.work
-        if then.diff_sha == now.diff_sha or then.diff_sha in self._twins:
+        if then.diff_sha == now.diff_sha:
+            return True
+        if then.diff_sha in self._twins and not (work and work.has_any_landed(heads)):
             return True
         if path and path != concern.path and self.earlier.lines_now(path) is not None:
             return False  # the line is in another file, and that is no rename

@@ -236,7 +236,7 @@ def test_the_doctor_tries_a_run_of_one_file(council, repo):
     repo.commit(
         {
             "run_tests.py": PROJECT_FILES["run_tests.py"].replace(
-                "report, *paths =", "paths = []\n    [report] ="
+                "    found =", "    paths and sys.exit(2)\n    found ="
             )
         }
     )

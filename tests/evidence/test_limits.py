@@ -21,9 +21,8 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs cat and /
 
 
 def holding(code, seconds):
-    return {
-        "tests/test_greed.py": f"import os, subprocess, tempfile, time\n\ndef test_it():\n    {code}\n    time.sleep({seconds})\n"
-    }
+    test = f"def test_it():\n    {code}\n    time.sleep({seconds})\n"
+    return {"tests/test_greed.py": f"import os, subprocess, tempfile, time\n\n{test}"}
 
 
 @pytest.mark.parametrize("kind", ["bubblewrap", "none"])
