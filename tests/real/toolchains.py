@@ -14,7 +14,7 @@ from tests.support.sandbox import PROJECT
 
 _FOLDER = PROJECT / ".real"
 _ENVIRONMENT = dict(os.environ)  # the user's, for installing; the tests themselves run in a bare one
-_VITEST = "vitest@3.2.4"
+_VITEST, _PNPM, _UV = "vitest@3.2.4", "pnpm@12.31.0", "uv==0.14.0"
 
 
 class Toolchain(NamedTuple):
@@ -142,6 +142,32 @@ def seat_for(name, checkout):
         "junit": "target/nextest/ci/junit.xml",
         "mount": [toolchain, str(_from_conda_forge("nextest", "cargo-nextest"))],
     }
+
+
+def install_with_uv(checkout):
+    folder = _FOLDER / "uv"
+    if not (folder / "bin" / "uv").exists():
+        _run([sys.executable, "-m", "venv", folder])
+        _run([folder / "bin" / "pip", "install", "-q", _UV])
+    flags = ["--quiet", "--python", Path(sys.executable).resolve(), "--cache-dir", folder / "cache"]
+    _run([folder / "bin" / "uv", "sync", "--directory", checkout, "--link-mode=copy", *flags])
+
+
+def install_with_pnpm(checkout):
+    flags = ["--ignore-scripts", "--no-frozen-lockfile", "--store-dir", _FOLDER / "pnpm" / "store"]
+    _run([_pnpm_folder() / "bin" / "pnpm", "install", "--dir", checkout, *flags])
+
+
+def node_folders():
+    """What the offer's comment says to mount."""
+    return [str(_program("node").parent), str(_pnpm_folder())]
+
+
+def _pnpm_folder():
+    folder = _FOLDER / "pnpm" / "program"
+    if not (folder / "bin" / "pnpm").exists():
+        _run([_program("npm"), "install", "--global", "--prefix", folder, "--no-audit", "--no-fund", _PNPM])
+    return folder
 
 
 def _pytest_environment():
