@@ -29,7 +29,12 @@ class Finding(Struct, frozen=True, kw_only=True):
     rule: str | None = None  # the analyzer's rule id; set on every finding of a tool seat, and no other
     answer: str = ""  # the answer it came in: two findings of one answer are never one concern
     diff_sha: str = ""  # the diff it was raised on
-    test: FailedTest | UnsetType = UNSET  # only on a tests seat's `failing-test`
+    tests: tuple[FailedTest, ...] | UnsetType = UNSET  # of a tests seat: those that must pass to clear it
+
+    @property
+    def is_of_gone_tests(self) -> bool:
+        """Whether it says that tests no longer run. That can be right, so it takes a ruling."""
+        return any(test.is_gone for test in self.tests or ())
 
 
 class ConcernReply(Struct, frozen=True):

@@ -75,9 +75,8 @@ class Prints:
     def paths_with(self, fingerprint: Iterable[str]) -> list[str]:
         """Return the files that have any of this code."""
         wanted = set(" ".join(fingerprint).split())
-        return list(
-            {line.path: None for line in self.lines if not wanted.isdisjoint((line.copy, *line.prints))}
-        )
+        paths = [line.path for line in self.lines if not wanted.isdisjoint((line.copy, *line.prints))]
+        return list(dict.fromkeys([*paths, *(path for path, whole in self.files.items() if whole in wanted)]))
 
     def at(self, path: str | None, number: int | None, quote: str | None = None) -> tuple[str, ...]:
         """Return the fingerprint of a place: the changed lines that are cited, or else those around them."""

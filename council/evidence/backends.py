@@ -150,11 +150,11 @@ class Unconfined:
 
     def _python_path(self, copy: Copy) -> dict[str, str]:
         """Point editable installs at the copy. They name the checkout, whose files are not the pinned ones."""
-        folders = []
-        for source in self._mounts.sources():
-            for line in _editable_installs(source):
-                if checkout := self._mounts.checkout_of(Path(line)):
-                    folders.append(copy.folder / Path(line).relative_to(checkout))
+        mounts = self._mounts
+        folders = [
+            copy.folder / each.relative_to(mounts.checkout_of(each) or "")
+            for each in mounts.editable_installs()
+        ]
         return {"PYTHONPATH": os.pathsep.join(map(str, [*folders, copy.folder]))}
 
 
@@ -190,15 +190,6 @@ def _program_folders(mounts: Sequence[Path]) -> list[Path]:
             if (mount / name).is_dir():
                 folders.append(mount / name)
     return folders
-
-
-def _editable_installs(environment: Path) -> list[str]:
-    """Return the lines of a virtual environment's .pth files, among which are the folders that it imports."""
-    lines: list[str] = []
-    for pattern in ("lib/python*/site-packages/*.pth", "Lib/site-packages/*.pth"):
-        for file in environment.glob(pattern):
-            lines += file.read_text(encoding="utf-8", errors="replace").splitlines()
-    return lines
 
 
 def _link(link: Path, target: Path) -> None:

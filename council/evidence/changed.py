@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from functools import cached_property
 
 from council.core.calls import Target
 from council.evidence.catalog import file_kinds
@@ -22,6 +23,7 @@ class ChangedFiles:
         kinds = file_kinds()
         self._test_files = list(filter(kinds.is_test, target.head.paths()))
         self.origins = Origins(self._test_files, target.head.read)
+        self._base = target.base
         self.tests: list[str] = []  # added or edited, with their helpers and data
         self.removed_tests: list[str] = []
         self.added: set[str] = set()
@@ -35,6 +37,10 @@ class ChangedFiles:
                 self.tests.append(file.path)
             if file.status in ("added", "copied", "renamed"):
                 self.added.add(file.path)
+
+    @cached_property
+    def origins_on_base(self) -> Origins:
+        return Origins(filter(file_kinds().is_test, self._base.paths()), self._base.read)
 
     def collected(self, cases: Sequence[Case]) -> dict[str, list[Case]]:
         """Return the changed test files from which the runner collected anything, with their tests."""

@@ -7,7 +7,7 @@ with the same path and quote, and the output that is shown differs each time.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from msgspec import structs
+from msgspec import UNSET, structs
 
 from council.core.evidence import FailedTest, Mutant
 from council.core.findings import Finding, Severity
@@ -17,9 +17,6 @@ from council.report.words import count
 
 _LONGEST_NAME = 200
 _MOST_LISTED = 10
-_LONGEST_KEY = 20_000
-
-AND_THE_REST = "…"  # ends the quote of a finding that stands for more tests than it can name
 
 
 class Test(NamedTuple):
@@ -35,27 +32,29 @@ class Test(NamedTuple):
 
 
 def quoted_name(case: Case) -> str:
-    return " ".join(case.id.split())[:_LONGEST_NAME] or "(unnamed)"
+    return " ".join(case.title.split())[:_LONGEST_NAME] or "(unnamed)"
 
 
 def failing_test(test: Test, why_it_counts: str, known_by: FailedTest) -> Finding:
     finding = _about(test, "P1", "failing-test", f"{test.name} fails", why_it_counts)
-    return structs.replace(finding, test=known_by)
+    return structs.replace(finding, tests=(known_by,))
 
 
-def no_longer_runs(failure: Finding, how_it_shows: str) -> Finding:
-    """Restate an earlier failure, whose place and quote make it the same concern."""
-    name, *others = (failure.quote or "").split("\n")
+def no_longer_runs(failure: Finding, gone: dict[FailedTest, str], rest: Sequence[FailedTest]) -> Finding:
+    """Restate an earlier failure, whose place and quote make it the same concern. `gone` says how each test went."""
+    first = next(iter(gone))
+    failed = "failed, and " if failure.rule == "failing-test" else ""
+    more = f", and so on for {count(len(gone) - 1, 'more test')}" if len(gone) > 1 else ""
     return Finding(
         severity="P1",
-        title=f"{name} failed, and no longer runs" if not others else "Tests that failed no longer run",
-        detail=f"{how_it_shows}\nOnly passing clears a failed test. Taking it out is right only if what it checks"
-        " is no longer wanted, or another test checks the same.",
+        title=f"{first.name or 'A test'} {failed}no longer runs{more}",
+        detail=f"{gone[first]}\nOnly passing clears a test. Taking it out is right only if what it checks is no longer"
+        " wanted, or another test checks the same.",
         path=failure.path,
         quote=failure.quote,
         fix="Put the test back, and make it pass.",
         rule=failure.rule,
-        test=structs.replace(failure.test or FailedTest(), is_gone=True),
+        tests=(*(structs.replace(test, is_gone=True) for test in gone), *rest),
     )
 
 
@@ -74,20 +73,19 @@ def already_failing(test: Test) -> Finding:
 def more_of_the_same(rest: Sequence[Finding]) -> Finding:
     """Stand for findings of one kind that are too many to show one by one."""
     titles = [finding.title for finding in rest]
-    names = "\n".join(sorted(finding.quote or "" for finding in rest))
-    if len(names) > _LONGEST_KEY:
-        names = names[: names.rindex("\n", 0, _LONGEST_KEY) + 1] + AND_THE_REST
+    tests = tuple(dict.fromkeys(test for finding in rest for test in finding.tests or ()))
     return Finding(
         severity=rest[0].severity,
         title=f"{titles[0]}, and so on for {count(len(rest) - 1, 'more test')}",
         detail=_listing(titles),
-        quote=names,
+        quote="\n".join(sorted(finding.quote or "" for finding in rest))[:2000],
         rule=rest[0].rule,
+        tests=tests or UNSET,
     )
 
 
 def broken_run(head: Run, base: Run) -> Finding:
-    on_base = f"On the base it ran {count(len(base.cases), 'test')}."
+    on_base = f"On the base it ran {count(len(base.cases), 'test')}, and exited {base.exit_code}."
     if base.trouble:
         on_base = f"On the base it {base.problem}."
     return Finding(
@@ -124,21 +122,22 @@ def never_collected(path: str, neighbour: str) -> Finding:
     )
 
 
-def skipped_tests(tests: Sequence[Test], *, ran_on_base: bool, is_changed: bool) -> Finding:
-    """`tests` are all of one file. If that is unchanged, nothing in the diff shows a reviewer that they stopped."""
+def skipped_tests(tests: Sequence[Test], *, ran_on_base: bool, unseen: FailedTest | None) -> Finding:
+    """`tests` are all of one file. `unseen` is that file if it is unchanged, so that no reviewer sees them stop."""
     reasons = [f"{test.name}: {test.case.message[:_LONGEST_NAME] or 'no reason given'}" for test in tests]
     where = f" in {tests[0].path}" if tests[0].path else ""
     title = f"The runner skipped {count(len(tests), 'new test')}{where}"
     if ran_on_base:
         title = f"The runner now skips {count(len(tests), 'test')}{where} that ran on the base"
     return Finding(
-        severity="P1" if ran_on_base and not is_changed else "P2",
+        severity="P1" if unseen else "P2",
         title=title,
         detail=_listing(reasons),
         path=tests[0].path,
         line=tests[0].line,
         quote=tests[0].name,
         rule="skipped-tests",
+        tests=(structs.replace(unseen, is_gone=True),) if unseen else UNSET,
     )
 
 

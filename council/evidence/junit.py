@@ -4,7 +4,7 @@ import codecs
 import os
 import re
 import stat
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -35,7 +35,7 @@ class UnusableReport(Exception):
 class Case(NamedTuple):
     """One test in a report."""
 
-    id: str  # unique in its run, and the same in the next
+    title: str  # its class and its name
     name: str
     places: tuple[str, ...]  # what the report says of where the test is: its file, class and suite
     status: Status
@@ -44,6 +44,12 @@ class Case(NamedTuple):
     type: str = ""  # the class of the error, where the runner gives it apart
     is_error: bool = False  # the report has <error> for it, as for a test that could not be set up
     was_retried: bool = False  # it passed only when the runner tried it again; the rest is of its failure
+    passes: int = 0  # how many of the report's entries for it passed: tests with the same name count as one
+
+    @property
+    def id(self) -> tuple[str, str]:
+        """What is unique in its run, and the same in the next."""
+        return self.places[0] or self.places[2], self.title
 
     @property
     def suite(self) -> str:
@@ -92,8 +98,8 @@ def read_reports(files: Sequence[Path], *, exited_0: bool = False, scratch: str 
             data = _NOT_XML.sub(b"", data)
         if scratch:
             data = re.sub(re.escape(os.fsencode(scratch)) + rb"[/\\]\w+", b".", data)
-        cases += _without_retries(parse(data)) if exited_0 else parse(data)
-    return _with_unique_ids(cases)
+        cases += _folded(parse(data), may_be_retries=exited_0)
+    return _folded(cases, may_be_retries=False)
 
 
 def parse(data: bytes) -> list[Case]:
@@ -140,9 +146,7 @@ def _case(element: ElementTree.Element, suite: ElementTree.Element) -> Case:
     classname = element.get("classname", "")
     # For a file that cannot be loaded, pytest gives no class and puts the module in the name.
     places = (element.get("file", ""), classname or name, suite.get("file", ""), suite.get("name", ""))
-    id = name
-    if classname and classname != name:
-        id = f"{classname}::{name}"
+    title = f"{classname}::{name}" if classname and classname != name else name
 
     ways: list[tuple[Status, ElementTree.Element | None]] = [
         (
@@ -156,35 +160,39 @@ def _case(element: ElementTree.Element, suite: ElementTree.Element) -> Case:
     for status, why in ways:
         if why is not None:
             said = why.get("message", "").strip(), (why.text or "").strip(), why.get("type", "")
-            return Case(id, name, places, status, *said, why.tag == "error", was_retried=status == "passed")
+            return Case(
+                title,
+                name,
+                places,
+                status,
+                *said,
+                why.tag == "error",
+                was_retried=status == "passed",
+                passes=status == "passed",
+            )
     if element.get("status") in ("disabled", "notrun", "skipped"):
-        return Case(id, name, places, "skipped")
-    return Case(id, name, places, "passed")
+        return Case(title, name, places, "skipped")
+    return Case(title, name, places, "passed", passes=1)
 
 
 def _child(element: ElementTree.Element, *tags: str) -> ElementTree.Element | None:
     return next((child for child in element if child.tag in tags), None)
 
 
-def _without_retries(cases: list[Case]) -> list[Case]:
-    """Make one test of the attempts at it, where the last has passed. Only exit code 0 shows that they are such."""
-    last = {(case.id, case.places): case for case in cases}
-    failures = {
-        (case.id, case.places): case
-        for case in cases
-        if case.status == "failed" and last[case.id, case.places].status == "passed"
-    }
-    retried = [case._replace(status="passed", was_retried=True) for case in failures.values()]
-    return [case for case in cases if (case.id, case.places) not in failures] + retried
-
-
-def _with_unique_ids(cases: list[Case]) -> list[Case]:
-    """Number the tests that share a name, so that one's pass cannot stand for another's failure."""
-    seen: Counter[str] = Counter()
-    unique = []
+def _folded(cases: list[Case], *, may_be_retries: bool) -> list[Case]:
+    """Make one test of the entries with one id. A pass hides no failure, unless it was the last of several attempts."""
+    by_id = defaultdict(list)
     for case in cases:
-        seen[case.id] += 1
-        if seen[case.id] > 1:
-            case = case._replace(id=f"{case.id} (number {seen[case.id]})")
-        unique.append(case)
-    return unique
+        by_id[case.id].append(case)
+    return [_as_one(entries, may_be_retries) if entries[1:] else entries[0] for entries in by_id.values()]
+
+
+def _as_one(entries: list[Case], may_be_retries: bool) -> Case:
+    failures = sorted((case for case in entries if case.status == "failed"), key=lambda case: case.cause)
+    passes = sum(case.passes for case in entries)
+    if not failures:
+        return min(entries, key=lambda case: case.status)._replace(passes=passes)
+    if may_be_retries and entries[-1].status == "passed":
+        return failures[0]._replace(status="passed", was_retried=True, passes=passes)
+    messages = dict.fromkeys(case.message.partition("\n")[0] for case in failures)
+    return failures[0]._replace(message="; ".join(messages), passes=passes)

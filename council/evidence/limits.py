@@ -8,7 +8,7 @@ import os
 import shutil
 import stat
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,8 +18,8 @@ from council.core.seat import Seat
 from council.process.waiting import in_thread
 
 _MB = 2**20
-_PAUSE = 0.1  # seconds between two looks
-_REST = 20  # times as long as a walk through the folders took, before the next
+_PAUSE = 0.1  # the least seconds between two looks
+_REST = 20  # times as long as a look or a walk through the folders took, before the next
 _GONE = (psutil.Error, OSError)
 
 
@@ -33,16 +33,17 @@ class Limits:
         self._next_walk = time.monotonic() + 1
         self._walk_when_free = self._free() - seat.max_disk_mb * _MB
 
-    async def watch(self, pid: int) -> None:
-        """Return once the process has been killed for passing a limit, or is gone."""
-        with suppress(*_GONE):
-            leader = psutil.Process(pid)
-            while not self.passed:
-                await asyncio.sleep(_PAUSE)
-                await in_thread(lambda: self._look(leader))
+    async def watch(self, find: Callable[[], Collection[psutil.Process]]) -> None:
+        """Look at the run's processes again and again, until they have been killed for passing a limit."""
+        pause = _PAUSE
+        while not self.passed:
+            await asyncio.sleep(pause)
+            seconds = await in_thread(lambda: self._look(find))
+            pause = min(max(_PAUSE, _REST * seconds), 1)
 
-    def _look(self, leader: psutil.Process) -> None:
-        seat, processes = self._seat, [leader, *leader.children(recursive=True)]
+    def _look(self, find: Callable[[], Collection[psutil.Process]]) -> float:
+        """Return the CPU time that it took."""
+        began, seat, processes = time.thread_time(), self._seat, find()
         if len(processes) > seat.max_processes:
             self.passed = f"{seat.max_processes:,} processes, the seat's max_processes"
         elif all(_memory(processes, exact=exact) > seat.max_memory_mb * _MB for exact in (False, True)):
@@ -52,8 +53,9 @@ class Limits:
         for process in processes if self.passed else ():
             with suppress(*_GONE):
                 process.kill()
+        return time.thread_time() - began
 
-    def _has_filled_the_disk(self, processes: Sequence[psutil.Process]) -> bool:
+    def _has_filled_the_disk(self, processes: Collection[psutil.Process]) -> bool:
         """Walking is slow, so it is done seldom, unless the disk has lost all the room that was left to the run."""
         began, free = time.monotonic(), self._free()
         if began < self._next_walk and free > self._walk_when_free:
@@ -71,7 +73,7 @@ class Limits:
         return shutil.disk_usage(self._folders[0]).free
 
 
-def _memory(processes: Sequence[psutil.Process], *, exact: bool) -> int:
+def _memory(processes: Collection[psutil.Process], *, exact: bool) -> int:
     """The quick sum counts a shared page once for each process."""
     total = 0
     for process in processes:
@@ -89,7 +91,7 @@ def _files_in(folders: Sequence[Path]) -> Iterator[os.stat_result]:
                     yield os.lstat(f"{folder}/{name}")
 
 
-def _unnamed_files(processes: Sequence[psutil.Process]) -> Iterator[os.stat_result]:
+def _unnamed_files(processes: Collection[psutil.Process]) -> Iterator[os.stat_result]:
     """Yield the open files that are in no folder, such as those in which a runner captures output."""
     for process in processes:
         with suppress(OSError):

@@ -2,13 +2,14 @@
 
 import glob
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 from itertools import accumulate
 from pathlib import Path
 
 from council.core.calls import Target
 from council.core.seat import Seat
+from council.core.subject import Tree
 from council.evidence.run import CannotRun
 from council.process.sandbox import Bind, Link, is_system_path
 
@@ -25,7 +26,7 @@ class TrackedMount(Exception):
 class Mounts:
     """The seat's mounts, as paths of this machine."""
 
-    def __init__(self, seat: Seat, target: Target, submodules: Collection[str] = ()) -> None:
+    def __init__(self, seat: Seat, target: Target, submodules: Mapping[str, Tree | None]) -> None:
         self.inside: dict[str, Path] = {}  # the source of each mount within a checkout, by its path there
         self.outside: list[Path] = []
         self.absent: list[str] = []  # the patterns, and the paths under ~/, that name nothing on this machine
@@ -38,22 +39,28 @@ class Mounts:
     @property
     def place(self) -> Path | None:
         """The checkout that the environment was made in. Its editable installs and its scripts name that path."""
-        for source in sorted(self.inside.values(), key=lambda each: not (each / "pyvenv.cfg").is_file()):
-            return self.checkout_of(source.resolve()) or self.checkout_of(source)
-        return self._target.checkout
+        inside = sorted(self.inside.values(), key=lambda each: not (each / "pyvenv.cfg").is_file())
+        signs = [*self.editable_installs(), *(path for each in inside[:1] for path in (each.resolve(), each))]
+        return next(filter(None, map(self.checkout_of, signs)), self._target.checkout)
+
+    def editable_installs(self) -> list[Path]:
+        """Return the folders of a checkout that the mounted Python environments import from."""
+        patterns = ("lib/python*/site-packages/*.pth", "Lib/site-packages/*.pth")
+        files = (file for source in self.sources() for pattern in patterns for file in source.glob(pattern))
+        lines = (
+            line for file in files for line in file.read_text(encoding="utf-8", errors="replace").splitlines()
+        )
+        return [path for path in map(Path, lines) if self.checkout_of(path)]
 
     def checkout_of(self, path: Path) -> Path | None:
         """Return the checkout that holds a path. A worktree may lie inside the main one, so it comes first."""
         return next(filter(path.is_relative_to, self.checkouts), None)
 
-    def borrowed(self) -> list[str]:
-        """Return the mounts that come from the main checkout."""
-        main = self._target.main_checkout
-        return [
-            path
-            for path, source in self.inside.items()
-            if main and self.checkout_of(source.resolve()) == main
-        ]
+    @property
+    def is_borrowed(self) -> bool:
+        """Whether any of the environment is the main checkout's, and not this worktree's."""
+        owners = [self.place, *(self.checkout_of(source.resolve()) for source in self.inside.values())]
+        return self._target.main_checkout is not None and self._target.main_checkout in owners
 
     def check(self) -> None:
         """Raise CannotRun if a mount is missing, hides tracked code, or exposes what the tests must not read.
@@ -153,6 +160,7 @@ class Mounts:
         if glob.escape(text) == text:
             return []
         files = set(self._target.head.paths())
+        files |= {f"{at}/{path}" for at, tree in self._submodules.items() if tree for path in tree.paths()}
         folders = {folder for file in files for folder in _way_to(file)[:-1]}
         before, is_deep, after = text.partition("**/")
         patterns = [before + after]

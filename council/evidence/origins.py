@@ -19,7 +19,10 @@ _MOST_STEPS = 24  # of a place that a report names; the rest is passed over
 
 class Declaration(NamedTuple):
     line: int
-    body: str  # a digest of its code, without its name and its layout
+    bodies: tuple[
+        str, ...
+    ]  # for each test of that name, a digest of its code without the name and the layout
+    is_a_group: bool  # it holds other tests
 
 
 class Origins:
@@ -43,14 +46,14 @@ class Origins:
         declared = self._declared(path)
         found = []
         for case in cases:
-            named = self._named_files(case)
+            named = self.named_files(case)
             if path in named or (not named and declared and declared.search(case.name)):
                 found.append(case)
         return found
 
     def file_of(self, case: Case, likely: Iterable[str]) -> str | None:
         """Return the one file that the report names for the test, or else the likely file that declares it."""
-        named = self._named_files(case)
+        named = self.named_files(case)
         if len(named) == 1:
             return min(named)
         for path in likely:
@@ -74,14 +77,27 @@ class Origins:
             language, text = language_of(path), self.text(path)
             by_name = self._declarations.setdefault(path, {})
             for found in re.finditer(language.test_name, text) if language else ():
-                name, line = found[1].strip(), text.count("\n", 0, found.start(1)) + 1
-                namesake = by_name[name].body if name in by_name else ""
-                by_name[name] = Declaration(line, short(digest(namesake, _body(text, found.end(1)))))
+                name, number = found[1].strip(), text.count("\n", 0, found.start(1)) + 1
+                line = text[text.rfind("\n", 0, found.start(1)) + 1 : found.start(1)]
+                if language and not line.lstrip().startswith(("# ", "#def", "//")):
+                    body = _body(text, found.end(1), indent=len(line) - len(line.lstrip()))
+                    bodies = by_name[name].bodies if name in by_name else ()
+                    bare = re.sub(r"[\s,;'\"`]|\bself\b", "", body).rstrip(")")
+                    is_a_group = bool(re.search(language.test_name, body))
+                    by_name[name] = Declaration(number, (*bodies, short(digest(bare))), is_a_group)
         return self._declarations[path]
+
+    def failing_line(self, case: Case, path: str | None) -> str | None:
+        """Return the code of the first line of the file that a failure's account names."""
+        place = path and re.search(
+            rf"{re.escape(path.rpartition('/')[2])}(?::|:line |\", line )(\d+)", case.text
+        )
+        lines = self.text(path).split("\n")[int(place[1]) - 1 :] if path and place else []
+        return "".join(lines[0].split()) if lines else None
 
     def is_named_as(self, case: Case, path: str) -> bool:
         """Return whether the test has the file's name, as it does where the file could not be run."""
-        is_a_place = case.id == case.name or "/" in case.name or "\\" in case.name
+        is_a_place = case.title == case.name or "/" in case.name or "\\" in case.name
         return not case.name or (is_a_place and path in self._longest_match(_steps(case.name)[-_MOST_STEPS:]))
 
     def text(self, path: str) -> str:
@@ -94,7 +110,8 @@ class Origins:
         names = self.declarations(path)
         return re.compile(_whole_words(names)) if names else None
 
-    def _named_files(self, case: Case) -> set[str]:
+    def named_files(self, case: Case) -> set[str]:
+        """Return the files that the report may mean as the test's."""
         for place in case.places:
             if place not in self._by_place:
                 self._by_place[place] = self._longest_match(_steps(place)[-_MOST_STEPS:])
@@ -112,12 +129,10 @@ class Origins:
         return set()
 
 
-def _body(text: str, start: int) -> str:
+def _body(text: str, start: int, indent: int) -> str:
     """Return the rest of a declaration's line, and the block below it."""
-    line = text[text.rfind("\n", 0, start) + 1 : start]
-    indent = len(line) - len(line.lstrip())
     end = re.compile(rf"\n[ \t]{{0,{indent}}}[^\s{{)]").search(text, start)
-    return re.sub(r"[\s,;'\"`]|\bself\b", "", text[start : end.start() if end else None]).rstrip(")")
+    return text[start : end.start() if end else None]
 
 
 def _steps(place: str) -> tuple[str, ...]:

@@ -2,10 +2,12 @@
 
 import asyncio
 import re
+from functools import partial
 
 from council.core.calls import MAX_OUTPUT_BYTES, Tap
 from council.evidence.limits import Limits
 from council.process import child
+from council.process.processes import started_by
 from council.process.waiting import uninterrupted
 
 NOT_FOUND = 127  # a shell's exit code for a program that is not there
@@ -55,7 +57,7 @@ class _ProcessesOnly:
     def spawned(self, pid: int, started: float, token: str) -> None:
         self._tap.spawned(pid, started, token)
         if self._limits:
-            self.watching = asyncio.create_task(self._limits.watch(pid))
+            self.watching = asyncio.create_task(self._limits.watch(partial(started_by, pid, started, token)))
 
     def output(self, data: bytes, *, stderr: bool = False) -> None: ...
     def words(self, text: str) -> None: ...

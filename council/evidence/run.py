@@ -42,7 +42,7 @@ class Run(Struct, frozen=True, kw_only=True):
         """Seconds after which a run like this one, of edited code, counts as stuck."""
         return 10 + 5 * self.seconds
 
-    def ids(self, status: Status) -> set[str]:
+    def ids(self, status: Status) -> set[tuple[str, str]]:
         """Return the ids of the tests that ended so."""
         return {case.id for case in self.having(status)}
 

@@ -41,7 +41,7 @@ class Runner:
         self.seat, self.target = seat, target
         self._submodules = Submodules(target)
         self.mounts = Mounts(
-            seat, target, {*self._submodules.of(target.head), *self._submodules.of(target.base)}
+            seat, target, self._submodules.of(target.base) | self._submodules.of(target.head)
         )
         self.mounts.check()
         self.missing_submodules = self._submodules.check()

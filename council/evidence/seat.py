@@ -104,8 +104,6 @@ class _Examination:
         if is_a_checkup and (why := await suite.why_files_cannot_be_chosen(copy)):
             raise CannotRun(why, "crashed")
         await suite.check_residue()
-        if not suite.head_runs[0].trouble:
-            await suite.check_skipped()
         if self._has_blocker() and not suite.is_green:  # the rest needs a suite that passes
             return
         await suite.check_new_tests_can_fail(copy)
@@ -120,9 +118,9 @@ class _Examination:
     def _note_the_environment(self, runner: Runner) -> None:
         self._notes += runner.missing_submodules
         edited = [file.path for file in self._target.files if file_kinds().names_dependencies(file.path)]
-        if edited and (borrowed := runner.mounts.borrowed()):
+        if edited and runner.mounts.is_borrowed:
             self._notes.append(
-                f"The change edits {edited[0]}, but the environment ({borrowed[0]}) is the main checkout's."
+                f"The change edits {edited[0]}, but the environment is the main checkout's."
                 " To test with new dependencies, install them in this worktree."
             )
 

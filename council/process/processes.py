@@ -84,10 +84,14 @@ def end_tree(leader: int | None, started: float, token: str, strangers: Set[int]
         _signal_and_wait(members, psutil.Process.kill)
 
 
+def started_by(leader: int, started: float, token: str) -> set[psutil.Process]:
+    """Return `leader` and all that it started, as far as they are running."""
+    return _members(_relatives_by_process(set(psutil.pids()) - {os.getpid()}, started), leader, token, set())
+
+
 def leftovers(leader: int, started: float, token: str) -> list[str]:
     """Return the command lines of what `leader` started and left running, once that has had a moment to end."""
-    relatives = _relatives_by_process(set(psutil.pids()) - {os.getpid()}, started)
-    members = _members(relatives, leader, token, set())
+    members = started_by(leader, started, token)
     _wait_for(members)
     command_lines = []
     for process in filter(_is_alive, members):

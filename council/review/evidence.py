@@ -24,7 +24,11 @@ def evidence_of(reviews: Iterable[Reviewed]) -> list[Evidence]:
 def owed_tests(concerns: Iterable[Concern], seat: str) -> list[Finding]:
     """Return the seat's failing tests that hold a concern open."""
     findings = (finding for concern in concerns if concern.is_open for finding in concern.findings)
-    return [finding for finding in findings if (finding.seat, finding.rule) == (seat, "failing-test")]
+    return [
+        finding
+        for finding in findings
+        if finding.seat == seat and (finding.tests or finding.rule == "failing-test")
+    ]
 
 
 def key_of(failure: Finding) -> str:
@@ -54,14 +58,9 @@ def stopped_short_of(concern: Concern, reviews: Sequence[Reviewed], policy: Poli
 def is_fact(finding: Finding, policy: Policy) -> bool:
     """Return whether a tests seat saw this happen, and it is severe enough to block without a dispute."""
     seat = policy.seats.get(finding.seat)
-    if seat is None or seat.kind != "tests" or may_be_meant(finding):
+    if seat is None or seat.kind != "tests" or finding.is_of_gone_tests:
         return False
     return reaches(finding.severity, "P1") and policy.blocks(finding.severity, finding.path)
-
-
-def may_be_meant(finding: Finding) -> bool:
-    """Return whether the finding is of tests that no longer run. That can be right, so it takes a ruling."""
-    return finding.rule == "skipped-tests" or bool(finding.test and finding.test.is_gone)
 
 
 def failed_before(answers: Iterable[Answer], key: str) -> frozenset[str]:

@@ -82,7 +82,8 @@ def repeats(finding: Finding, concern: Concern) -> bool:
     quoted = _quoted_words(finding)
     if not quoted or not reaches(concern.severity, finding.severity):
         return False
-    return any(other.path == finding.path and _quoted_words(other) == quoted for other in concern.findings)
+    alike = (other for other in concern.findings if finding.is_of_gone_tests or not other.is_of_gone_tests)
+    return any(other.path == finding.path and _quoted_words(other) == quoted for other in alike)
 
 
 def _quoted_words(finding: Finding) -> list[str]:

@@ -12,7 +12,7 @@ from council.core.policy import COUNCIL_SEAT, Policy, seat_sha
 from council.core.subject import Pin
 from council.core.verdict import Basis, Closing, Concern, ConcernState, Origin
 from council.review.anchor import Code
-from council.review.evidence import is_fact, may_be_meant, stopped_short_of
+from council.review.evidence import is_fact, stopped_short_of
 from council.review.gather import repeats
 from council.review.reproducers import after_ruling, state_on
 
@@ -131,7 +131,7 @@ def _judge(concern: Concern, heard: Heard, round: RoundFacts) -> Judgement:
     would_be_open = closed[0] == "disputed" if closed else not (stays_lifted or is_slight)
     models = {result.reviewer for result in round.results if not result.seat.is_tool}
     firm = _said(concern, "open") | {finding.seat for finding in blockers(heard.raised, policy)}
-    is_in_doubt = bool(closers) or any(map(may_be_meant, heard.raised))
+    is_in_doubt = bool(closers) or any(finding.is_of_gone_tests for finding in heard.raised)
 
     if is_upheld and not (is_slight or is_void):
         return unchanged

@@ -13,7 +13,7 @@ def report(sandbox):
 
 def statuses(report, xml):
     report.write_text(xml)
-    return {case.id: case.status for case in read_reports([report])}
+    return {case.title: case.status for case in read_reports([report])}
 
 
 def test_each_way_to_end_is_read_at_any_depth(report):
@@ -51,7 +51,7 @@ def test_a_pass_does_not_hide_a_failure_of_the_same_name(report):
 
     found = statuses(report, xml)
 
-    assert found == {"t": "failed", "t (number 2)": "passed"}
+    assert found == {"t": "failed"}
 
 
 @pytest.mark.parametrize(

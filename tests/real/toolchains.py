@@ -14,7 +14,8 @@ from tests.support.sandbox import PROJECT
 
 _FOLDER = PROJECT / ".real"
 _ENVIRONMENT = dict(os.environ)  # the user's, for installing; the tests themselves run in a bare one
-_VITEST, _PNPM, _UV = "vitest@3.2.4", "pnpm@12.31.0", "uv==0.14.0"
+_RUNNERS = ("vitest@3.2.4", "jest@30.5.2", "jest-junit@17.0.0")
+_PNPM, _UV = "pnpm@12.31.0", "uv==0.14.0"
 
 
 class Toolchain(NamedTuple):
@@ -119,13 +120,13 @@ TOOLCHAINS = {"pytest": PYTEST, "vitest": VITEST, "go": GO, "cargo": CARGO}
 def seat_for(name, checkout):
     """Install what the runner needs, and return the command and the mounts of its seat."""
     if name == "pytest":
-        (checkout / ".venv").symlink_to(_pytest_environment())
+        (checkout / ".venv").symlink_to(pytest_environment())
         return {
             "command": [".venv/bin/python", "-m", "pytest", "--junitxml={junit}", "{tests}"],
             "mount": [".venv"],
         }
     if name == "vitest":
-        (checkout / "node_modules").symlink_to(_vitest_modules())
+        (checkout / "node_modules").symlink_to(node_modules())
         command = ["node_modules/.bin/vitest", "run", "--reporter=junit", "--outputFile={junit}", "{tests}"]
         return {"command": command, "mount": ["node_modules", str(_program("node").parent)]}
     if name == "go":
@@ -170,20 +171,22 @@ def _pnpm_folder():
     return folder
 
 
-def _pytest_environment():
+def pytest_environment():
     folder = _FOLDER / "pytest"
     if not (folder / "bin" / "pytest").exists():
         _run([sys.executable, "-m", "venv", folder])
-        _run([folder / "bin" / "pip", "install", "-q", f"pytest=={pytest.__version__}"])
+        _run(
+            [folder / "bin" / "pip", "install", "-q", f"pytest=={pytest.__version__}", "pytest-rerunfailures"]
+        )
     return folder
 
 
-def _vitest_modules():
+def node_modules():
     folder = _FOLDER / "vitest"
-    if not (folder / "node_modules" / ".bin" / "vitest").exists():
+    if not (folder / "node_modules" / ".bin" / "jest").exists():
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "package.json").write_text(json.dumps({"private": True}))
-        _run([_program("npm"), "install", "--prefix", folder, "--no-audit", "--no-fund", _VITEST])
+        _run([_program("npm"), "install", "--prefix", folder, "--no-audit", "--no-fund", *_RUNNERS])
     return folder / "node_modules"
 
 
