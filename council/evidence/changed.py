@@ -23,7 +23,7 @@ class ChangedFiles:
         kinds = file_kinds()
         self._test_files = list(filter(kinds.is_test, target.head.paths()))
         self.origins = Origins(self._test_files, target.head.read)
-        self._base = target.base
+        self._target = target
         self.tests: list[str] = []  # added or edited, with their helpers and data
         self.removed_tests: list[str] = []
         self.added: set[str] = set()
@@ -40,7 +40,8 @@ class ChangedFiles:
 
     @cached_property
     def origins_on_base(self) -> Origins:
-        return Origins(filter(file_kinds().is_test, self._base.paths()), self._base.read)
+        base = self._target.base
+        return Origins(filter(file_kinds().is_test, base.paths()), base.read)
 
     def collected(self, cases: Sequence[Case]) -> dict[str, list[Case]]:
         """Return the changed test files from which the runner collected anything, with their tests."""

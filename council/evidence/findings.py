@@ -160,7 +160,8 @@ def surviving_mutants(mutants: Sequence[Mutant], source_line: str) -> Finding:
     difference = 0
     while difference < len(first.old) and first.new.startswith(first.old[: difference + 1]):
         difference += 1
-    old, new = _from(first.old, difference), _from(first.new, difference)
+    growth = min(max(len(first.new) - len(first.old), -20), 20)  # so that both are cut at the same place
+    old, new = _from(first.old, difference), _from(first.new, difference, 50 + growth)
     edits = [f"`{mutant.old}` → `{mutant.new}` ({mutant.mutation})" for mutant in mutants]
     return Finding(
         severity="P2",
@@ -246,10 +247,10 @@ def _listing(items: Sequence[str]) -> str:
     return "\n".join(rows)
 
 
-def _from(code: str, start: int) -> str:
+def _from(code: str, start: int, length: int = 50) -> str:
     """Return a short stretch of the code that shows what is at `start`."""
     if start > 25:
         code = f"…{code[start - 20 :]}"
-    if len(code) > 50:
-        code = f"{code[:49]}…"
+    if len(code) > length:
+        code = f"{code[: length - 1]}…"
     return code

@@ -18,8 +18,8 @@ from council.core.seat import Seat
 from council.process.waiting import in_thread
 
 _MB = 2**20
-_PAUSE = 0.1  # the least seconds between two looks
-_REST = 20  # times as long as a look or a walk through the folders took, before the next
+_PAUSE = 0.2  # the least seconds between two looks
+_REST = 50  # times as long as a look or a walk through the folders took, before the next
 _GONE = (psutil.Error, OSError)
 
 

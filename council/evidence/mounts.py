@@ -75,7 +75,9 @@ class Mounts:
             raise TrackedMount(in_the_way[0])
         for source in self.sources():
             if not source.exists():
-                raise CannotRun(f"mount names {source}, which does not exist. Install it, then run again.")
+                raise CannotRun(
+                    f"mount names {source}, which does not exist. Install it, or mend mount and command."
+                )
             self._refuse_private(source)
 
     def hides(self, path: str) -> bool:

@@ -16,18 +16,24 @@ GREED = {
     ),
 }
 UNNAMED_FILE = "held = tempfile.TemporaryFile(); held.write(b'x' * (10 * 2**20))"
+ORPHANS = "os.system(f'{sys.executable} -Sc \"import time; time.sleep(600)\" & ' * 12)"
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs cat and /proc")
 
 
 def holding(code, seconds):
     test = f"def test_it():\n    {code}\n    time.sleep({seconds})\n"
-    return {"tests/test_greed.py": f"import os, subprocess, tempfile, time\n\n{test}"}
+    return {"tests/test_greed.py": f"import os, subprocess, sys, tempfile, time\n\n{test}"}
 
 
 @pytest.mark.parametrize("kind", ["bubblewrap", "none"])
 @pytest.mark.parametrize(
-    ("key", "limit", "code"), [*((key, *how) for key, how in GREED.items()), ("max_disk_mb", 5, UNNAMED_FILE)]
+    ("key", "limit", "code"),
+    [
+        *((key, *how) for key, how in GREED.items()),
+        ("max_disk_mb", 5, UNNAMED_FILE),
+        ("max_processes", 10, ORPHANS),
+    ],
 )
 def test_passing_a_limit_ends_the_run_and_names_it(project, bubblewrap, kind, key, limit, code):
     result = project.examine(holding(code, 600), sandbox=kind, **{key: limit})

@@ -210,7 +210,7 @@ def test_a_new_namesake_of_an_old_failure_blocks_nothing(work):
     assert work.gate({"test/a.test.js": head + "test('works', () => assert.ok(add));\n"}) == PASS
 
 
-# The copy, and the limits
+# The copy
 
 
 def test_an_old_failure_does_not_hide_a_package_whose_tests_no_longer_start(work):
@@ -258,20 +258,6 @@ def test_an_environment_outside_the_checkout_loads_the_copy_in_a_worktree(work, 
     work.repo = work.repo.add_worktree("other", sandbox / "tree")
     council.cwd = work.repo.path
     assert work.gate({"src/shop.py": SOUND}) == PASS
-
-
-HOGS = {
-    "processes": "subprocess.run('for n in $(seq 80); do sleep 8 & done', shell=True)",
-    "memory_mb": "subprocess.run(f'{sys.executable} -c \"import time; x = bytes(range(250)) * 2**20; time.sleep(8)\" &', shell=True)",
-}
-
-
-@pytest.mark.parametrize("limit", HOGS)
-def test_limits_see_a_background_process_without_a_sandbox(work, limit):
-    work.start({}, more={"max_processes": 40, "max_memory_mb": 200, "max_disk_mb": 50, "sandbox": "none"})
-    test = f"import os, subprocess, sys, time\n\ndef test_it():\n    {HOGS[limit]}\n    time.sleep(5)\n    assert os\n"
-    assert work.gate({TESTS: test}) == FAIL
-    assert f"max_{limit}" in work.result.out
 
 
 def test_an_old_failure_is_one_concern_over_two_rounds(work):
