@@ -76,9 +76,10 @@ class Work:
 
     def has_copy_of(self, run: Run, diff: bytes) -> bool:
         """Return whether one of the change's commits is a squash of a branch's diff, or a copy of its last commit."""
-        if not self.is_on_a_branch(run):
+        has_commits = run.pin.head != run.pin.base
+        if not (self.is_on_a_branch(run) or (run.pin.checkout and has_commits)):
             return False
-        if run.pin.head and run.pin.head != run.pin.base:
+        if run.pin.head and has_commits:
             diff += self._patches_of([run.pin.head])
         return not self._patch_ids(self._patches_of(self.commits)).isdisjoint(self._patch_ids(diff))
 
@@ -112,10 +113,13 @@ class Work:
         if run.started < int(entries[-1]["time"]):
             return False
         for entry in entries if is_local else ():
+            is_reset = entry["tip"] == self._pin.base and entry["message"].startswith(
+                ("reset:", "branch: Reset")
+            )
+            if is_reset and int(entry["time"]) >= int(run.started):
+                return _is_untouched(run, path)
             if entry["tip"] == then.head:
                 return True
-            if entry["tip"] == self._pin.base and entry["message"].startswith(("reset:", "branch: Reset")):
-                return _is_untouched(run, path)
         return not is_local
 
     def _is_still_in_hand(self, run: Run, path: str | None) -> bool:

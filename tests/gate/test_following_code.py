@@ -385,6 +385,16 @@ class TestWhereAWaiverHolds:
 
         assert result.code == code
 
+    def test_files_that_are_committed_and_reset_away_take_it_along(self, council, repo):
+        repo.branch("feat")
+        repo.write({"app.py": CHANGE})
+        self.waive(council, "--worktree")
+        repo.commit({})
+        repo.git("reset", "--hard", "main")
+        repo.write({"app.py": CHANGE} | NOTES)
+
+        assert council.gate("--worktree").code == FAIL
+
     @pytest.mark.parametrize("then", [("status",), ("reset", "--mixed", "HEAD~1")])
     def test_commits_beneath_an_experiment_do_not_keep_it(self, council, repo, remote, then):
         repo.commit(NOTES)
