@@ -102,4 +102,4 @@ def _unnamed_files(processes: Collection[psutil.Process]) -> Iterator[os.stat_re
 
 
 def _size(file: os.stat_result) -> int:
-    return file.st_blocks * 512 if hasattr(file, "st_blocks") else file.st_size
+    return 512 * getattr(file, "st_blocks", file.st_size // 512)  # a sparse file takes less than its size

@@ -151,6 +151,12 @@ class Repo:
     def tip(self, branch: str) -> str:
         return self.resolve(_LOCAL + branch)
 
+    def merge_base(self, *commits: str) -> str | None:
+        return self.git.ask("merge-base", *commits)
+
+    def commits_between(self, start: str, head: str, most: int) -> list[str]:
+        return (self.git.ask("rev-list", f"--max-count={most}", f"{start}..{head}") or "").split()
+
     def resolve(self, ref: str, kind: str = "commit") -> str:
         """Return the full id behind a name that the user gave.
 
@@ -261,6 +267,31 @@ class StillRepo(Repo):
 
     def tip(self, branch: str) -> str:
         return self._tips.get(branch) or super().tip(branch)
+
+    def merge_base(self, *commits: str) -> str | None:
+        is_usual = len(commits) == 2 and self._default and commits[0] == self._default.sha
+        return (
+            self._line_to(commits[1])[-1]
+            if is_usual and self._line_to(commits[1])
+            else super().merge_base(*commits)
+        )
+
+    def commits_between(self, start: str, head: str, most: int) -> list[str]:
+        line = self._line_to(head)
+        return line[:-1][:most] if line[-1:] == [start] else super().commits_between(start, head, most)
+
+    def _line_to(self, head: str) -> list[str]:
+        """Return a branch's commits and then the one that they start from, if none of them is a merge."""
+        line = [head]
+        while len(self._parents.get(line[-1], ())) == 1:
+            line += self._parents[line[-1]]
+        return line if line[1:] and line[-1] not in self._parents else []
+
+    @cached_property
+    def _parents(self) -> dict[str, list[str]]:
+        """Those of every branch's own commits, from one process."""
+        rows = self._default and self.git.text("rev-list", "--parents", "--branches", f"^{self._default.sha}")
+        return {commit: parents for commit, *parents in map(str.split, (rows or "").splitlines())}
 
     def objects(self, scratch: Path) -> Objects:
         """Return the same scratch repository each time."""

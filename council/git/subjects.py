@@ -207,7 +207,7 @@ def _require_default_branch(repo: Repo) -> Branch:
 
 
 def _merge_base(repo: Repo, names: str, *commits: str) -> str:
-    merge_base = repo.git.ask("merge-base", *commits)
+    merge_base = repo.merge_base(*commits)
     if merge_base:
         return merge_base
     if repo.is_shallow:

@@ -30,10 +30,10 @@ class Work:
     @cached_property
     def commits(self) -> list[str]:
         """The work's own commits. For staged files, those that they are about to be added to."""
-        if self._pin.head == self._start:
-            return []
-        walk = ("rev-list", f"--max-count={_MOST_COMMITS}", f"{self._start}..{self._pin.head}")
-        return (self._git.ask(*walk) or "").split()
+        head, start = self._pin.head, self._start
+        return (
+            self._repo.commits_between(start, head, _MOST_COMMITS) if head and start and head != start else []
+        )
 
     @cached_property
     def _start(self) -> str | None:
