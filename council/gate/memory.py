@@ -162,7 +162,7 @@ class Memory:
     def _runs_before(self) -> dict[str, Run]:
         """Other lanes' runs on one of the change's commits, or on the one that it starts from."""
         pin, work = self.change.pin, self.context.work
-        if work is None or not (pin.work or pin.kind == "range") or not self.record.lanes.has_prints():
+        if work is None or not pin.work or not self.record.lanes.has_prints():
             return {}
         runs = self.record.lanes.runs_on([*work.commits, pin.base or ""])
         return {

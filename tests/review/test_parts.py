@@ -78,4 +78,4 @@ def test_a_brief_that_fits_no_prompt_is_cut_and_a_short_one_is_not():
 
 
 def brief_of(detail):
-    return write_brief(concern(findings=(finding(detail=detail),)), Policy(panel=()))
+    return write_brief(concern(findings=(finding(detail=detail),)), Policy(panel=()), required=True)

@@ -19,7 +19,7 @@ SLICE = BLOCKER | {"detail": "total([5, 1]) returns 1, not 6, because the slice 
 def asking_about(fields):
     """Return the part of a prompt that asks about C-7f3a, which has this finding."""
     policy = Policy(panel=(seat("a"),), sha="policy")
-    return write_brief(concern(findings=(Finding(**fields),)), policy).text
+    return write_brief(concern(findings=(Finding(**fields),)), policy, required=True).text
 
 
 def replying(state, id="C-7f3a", reason="The slice is gone."):
