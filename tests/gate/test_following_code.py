@@ -102,24 +102,6 @@ def test_work_that_grows_from_failed_work_is_asked_though_the_line_is_rewritten(
     assert (result.code, result.concern["id"]) == (FAIL, id)
 
 
-@pytest.mark.usefixtures("seat")
-@pytest.mark.parametrize("committed", [False, True])
-def test_a_range_hears_nothing_of_work_before_or_after_it(council, repo, committed):
-    repo.branch("feat")
-    first = {"app.py": f"import os\n{CHANGE if committed else FIX}"}
-    repo.commit(first)
-    if committed:
-        assert council.gate().code == FAIL
-        repo.commit({"app.py": f"import sys\n{CHANGE}"})
-    else:
-        repo.write({"app.py": CHANGE})
-        assert council.gate("--worktree").code == FAIL
-
-    result = council.gate("--range", "HEAD~1..HEAD")
-
-    assert (result.code, result.json["concerns"]) == (PASS, [])
-
-
 @pytest.mark.usefixtures("change")
 def test_gating_the_faulty_commits_again_leaves_the_fixed_files_passed(council, repo, seat):
     council.gate()

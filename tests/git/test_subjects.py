@@ -39,6 +39,15 @@ def test_a_detached_head_has_no_lane(repo, found, scratch):
     assert subject.pin.lane is None
 
 
+@pytest.mark.parametrize(
+    ("spec", "paths"),
+    [
+        ("main..feat", ["feat.py", "main.py"]),
+        ("main...feat", ["feat.py"]),
+        ("main...", ["feat.py"]),
+        ("4b825dc642cb6eb9a060e54bf8d69288fbee4904..feat", ["app.py", "feat.py"]),
+    ],
+)
 def test_a_range_reads_as_in_git_diff(found, scratch, diverged, added, spec, paths):
     _, head = diverged
 
