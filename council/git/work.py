@@ -124,9 +124,9 @@ class Work:
 
     def _is_still_in_hand(self, run: Run, path: str | None) -> bool:
         """Return whether the run's change to the file has neither reached this change's base nor been thrown away."""
-        bases = {run.pin.base, self._pin.base}
+        then, now = run.pin.base, self._pin.base
         has_landed = (
-            len(bases) > 1 and len({self._git.ask("rev-parse", f"{base}:{path}") for base in bases}) > 1
+            then != now and self._git.ask("rev-list", "-1", f"{then}..{now}", "--", f":(literal){path}") != ""
         )
         return not has_landed and _is_untouched(run, path)
 
