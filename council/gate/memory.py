@@ -137,7 +137,9 @@ class Memory:
         if work.has_copy_of(run, diff.raw):
             return True
         lines = [line.copy for line in Prints(diff.files).lines]
-        is_a_copy = path == concern.path and self.code.prints.brings([" ".join(lines)])
+        is_a_copy = path in (None, *touched_paths(self.change.subject)) and self.code.prints.brings(
+            [" ".join(lines)]
+        )
         is_a_copy = is_a_copy and not work.has_any_landed(heads)
         return (is_a_copy or not work.is_on_a_branch(run)) and work.is_kept(run, path)
 
