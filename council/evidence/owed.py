@@ -9,7 +9,7 @@ from council.core.evidence import FailedTest
 from council.evidence.changed import ChangedFiles
 from council.evidence.findings import quoted_name
 from council.evidence.junit import Case
-from council.evidence.origins import Declaration, Origins
+from council.evidence.origins import Declaration
 
 
 class Fate(NamedTuple):
@@ -17,13 +17,6 @@ class Fate(NamedTuple):
 
     has_passed: bool = False
     is_gone: str | None = None  # how it shows that the test no longer runs
-
-
-class Base(NamedTuple):
-    """The run on the base, and where its tests are."""
-
-    cases: Sequence[Case]
-    origins: Origins
 
 
 class Owed:
@@ -59,14 +52,13 @@ class Owed:
     def has_tests_of(self, path: str) -> bool:
         return bool(self._in_file(path))
 
-    def fate_of(self, test: FailedTest, base: Base | None = None) -> Fate:
-        """`base` is needed for a test that is `whole`."""
+    def fate_of(self, test: FailedTest, base: Sequence[Case]) -> Fate:
         case = self._find(test)
         if case and case.status == "failed":
             return Fate()
         if case and case.status == "skipped":
             return Fate(is_gone=f"The runner skipped it: {case.reason[:200] or 'it gave no reason'}")
-        if test.whole is not None and base and not case:
+        if test.whole is not None and not case:
             how = self._what_is_lost(test, base)
             return Fate(how is None, how)
 
@@ -91,13 +83,13 @@ class Owed:
                 return case
         return None
 
-    def _what_is_lost(self, test: FailedTest, base: Base) -> str | None:
+    def _what_is_lost(self, test: FailedTest, base: Sequence[Case]) -> str | None:
         """Say which of the tests that waited behind a failure does not run now, if any."""
         renamed = [each for each in self._changed.tests if test.size and self._names_in(each) == test.bodies]
         path = next((each for each in (test.path, *renamed) if each and self._group(each, "")), test.path)
         if path and (not self._group(path, "") or self._size_of(path) < test.size):
             return "Its file is gone, is left out, or declares fewer tests than it did."
-        skipped_before = {case.name for case in base.cases if case.status == "skipped"}
+        skipped_before = {case.name for case in base if case.status == "skipped"}
         for case in self._group(path, "") if path else ():
             if case.status == "skipped" and case.name not in skipped_before:
                 return f"The runner skips {quoted_name(case)}."
@@ -105,22 +97,22 @@ class Owed:
             known = self._by_title[quoted_name(case)]
             if any(each.status != "skipped" for each in known):
                 continue
-            declaration = base.origins.declaration_of(case, file) if file else None
+            declaration = self._changed.origins_on_base.declaration_of(case, file) if file else None
             now = self._origins.declaration_of(case, file) if file and not known else None
             bodies = {body for each in (declaration, now) if each for body in each.bodies}
             if not self._alike(None, case.name, file, bodies):
                 return f"{quoted_name(case)} passed on the base, and does not run."
         return None
 
-    def _behind(self, test: FailedTest, base: Base) -> Iterator[tuple[Case, str | None]]:
+    def _behind(self, test: FailedTest, base: Sequence[Case]) -> Iterator[tuple[Case, str | None]]:
         """Yield the base's passing tests of the file, the folder or the suite that failed, with their files."""
-        passed = [case for case in base.cases if case.status == "passed"]
+        passed = [case for case in base if case.status == "passed"]
         if test.path:
-            passed = base.origins.cases_of(test.path, passed)
+            passed = self._changed.origins_on_base.cases_of(test.path, passed)
         elif test.whole:
             in_folder = [case for case in passed if case.title.startswith(f"{test.name}.")]
             passed = in_folder or [case for case in passed if case.suite == test.whole]
-        return ((case, test.path or base.origins.file_of(case, ())) for case in passed)
+        return ((case, test.path or self._changed.origins_on_base.file_of(case, ())) for case in passed)
 
     def _alike(self, case: Case | None, name: str, path: str | None, bodies: set[str]) -> set[Case]:
         """Return the test and those with one of these bodies, less the skipped ones.
