@@ -32,6 +32,8 @@ def build_policy(source: Source | None, panel: Sequence[str] = (), adjudicator: 
         adjudicator=seats.find(adjudicator_name) if adjudicator_name else None,
         block_on=settings.block_on,
         exclude=settings.exclude,
+        unmasked=settings.unmasked,
+        is_unmasked=exclusion(settings.unmasked, "unmasked"),
         strict_base=settings.strict_base,
         max_cost_usd=settings.max_cost_usd,
         max_parts=settings.max_parts,
@@ -65,11 +67,11 @@ def build_policy(source: Source | None, panel: Sequence[str] = (), adjudicator: 
     return structs.replace(policy, sha=_policy_sha(policy))
 
 
-def exclusion(patterns: Sequence[str]) -> Excluded:
-    """Return a test of whether a path matches the `exclude` patterns."""
+def exclusion(patterns: Sequence[str], key: str = "exclude") -> Excluded:
+    """Return a test of whether a path matches the patterns of a setting, which may have none."""
     if not patterns:
         return exclude_nothing
-    return _matcher(patterns, "exclude")
+    return _matcher(patterns, key)
 
 
 def _matcher(patterns: Sequence[str], key: str) -> Callable[[str], bool]:
@@ -229,6 +231,8 @@ def _policy_sha(policy: Policy) -> str:
     optional: list[object] = []
     if policy.incremental:
         optional.append("incremental")
+    if policy.unmasked:
+        optional.append(("unmasked", policy.unmasked))
     if policy.waivers != "anyone":
         optional.append(("waivers", policy.waivers))
     for rule in policy.paths:

@@ -23,7 +23,7 @@ INTERNAL_SEAT_KEYS = ("name", "rule_texts")
 SEAT_KEYS = tuple(key for key in Seat.__struct_fields__ if key not in INTERNAL_SEAT_KEYS)
 
 # Keys that take a list, where one string means a list of one.
-_LISTS = ("panel", "exclude", "instructions", "fallback", "env", "rule_files", "mount", "match")
+_LISTS = ("panel", "exclude", "unmasked", "instructions", "fallback", "env", "rule_files", "mount", "match")
 # Keys that take a fixed word, in any letter case.
 _WORDS = ("kind", "scope", "output", "api", "sandbox", "waivers")
 
@@ -43,6 +43,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     block_on: Severity = "P1"
     min_reviews: Count = 1
     exclude: tuple[str, ...] = ()
+    unmasked: tuple[str, ...] = ()
     instructions: tuple[str, ...] = ()
     max_cost_usd: Amount | None = None
     strict_base: bool = False

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from council.core.diff import exclude_nothing
 from council.core.digest import digest
 from council.core.findings import Severity, reaches
 from council.core.seat import Seat
@@ -37,6 +38,8 @@ class Policy(Struct, frozen=True, kw_only=True):
     block_on: Severity = "P1"
     min_reviews: int = 1
     exclude: tuple[str, ...] = ()
+    unmasked: tuple[str, ...] = ()
+    is_unmasked: Callable[[str], bool] = exclude_nothing  # whether a path matches those
     instructions: dict[str, str] = {}  # text by file name
     strict_base: bool = False
     max_cost_usd: float | None = None
