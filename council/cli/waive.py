@@ -20,7 +20,7 @@ from council.report.escape import one_line
 def command(*, id: str, reason: str, format: str | None, output: Path | None, verbose: bool) -> int:
     """Accept a concern as it is, and give a new verdict. Every later report of the lane shows the waiver.
 
-    Unless the policy has waivers = "anyone", a person must confirm it at a terminal.
+    By default a coding agent may not. The policy's `waivers` can allow that, or have a person confirm at a terminal.
     """
     usage.refuse_empty("--reason", reason)
     reporter = Reporter(format, output, verbose)

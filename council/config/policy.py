@@ -233,7 +233,7 @@ def _policy_sha(policy: Policy) -> str:
         optional.append("incremental")
     if policy.unmasked:
         optional.append(("unmasked", policy.unmasked))
-    if policy.waivers != "anyone":
+    if policy.confirms_waivers:
         optional.append(("waivers", policy.waivers))
     for rule in policy.paths:
         names = sorted(seat.name for seat in rule.panel)

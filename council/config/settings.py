@@ -49,7 +49,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     strict_base: bool = False
     max_parts: Positive = 100
     incremental: bool = False
-    waivers: WaiverRule = "anyone"
+    waivers: WaiverRule | None = None
     paths: tuple[PathSettings, ...] = ()
     seats: dict[str, Table] = {}
 

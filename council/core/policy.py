@@ -45,7 +45,7 @@ class Policy(Struct, frozen=True, kw_only=True):
     max_cost_usd: float | None = None
     max_parts: int = 100
     incremental: bool = False
-    waivers: WaiverRule = "anyone"
+    waivers: WaiverRule | None = None  # with none, anyone but a coding agent
     paths: tuple[PathRule, ...] = ()
     # `[[paths]]` may change `panel`, `min_reviews` and `instructions` for one change. See gate/seating.py.
     top_panel: tuple[Seat, ...] = ()  # the top-level `panel`
@@ -62,6 +62,11 @@ class Policy(Struct, frozen=True, kw_only=True):
     @property
     def models(self) -> tuple[Seat, ...]:
         return tuple(seat for seat in self.panel if not seat.is_tool)
+
+    @property
+    def confirms_waivers(self) -> bool:
+        """Whether a person must confirm each waiver at a terminal."""
+        return self.waivers not in (None, "anyone")
 
     @property
     def reproducing_seat(self) -> Seat | None:

@@ -142,6 +142,6 @@ def _waive(id: str, request: Request, policy: Policy) -> Step:
     if request.pr and policy.waivers == "pull_request":
         comment = f"/council waive {id} {WAIVER_PLACEHOLDER}"
         return Step(f"{why}, someone with write access comments", comment, "contest")
-    if policy.waivers != "anyone" and not request.event:
+    if policy.confirms_waivers and not request.event:
         why += ", a person runs"
     return Step(why, f'council waive {id} --reason "{WAIVER_PLACEHOLDER}"', "contest")

@@ -9,7 +9,9 @@ from contextlib import closing
 
 import pytest
 
+from council.app.waivers import AGENT_VARIABLES
 from council.app.watch_actions import GateActions
+from council.core.errors import CouncilError
 from council.store.record import Record
 from tests.support.codes import BAD_INPUT, FAIL, PASS, STALE
 from tests.support.council import BLOCKER, CHANGE, FIX, HONEST
@@ -40,6 +42,57 @@ def waived(council, fail_under):
     id = fail_under()
     assert council("waive", id, *REASON).code == PASS
     return id
+
+
+def test_by_default_no_agent_can_waive_and_a_script_can(council, fail_under, monkeypatch):
+    id = fail_under()
+
+    for variable in AGENT_VARIABLES:
+        with monkeypatch.context() as inside:
+            inside.setenv(variable, "1")
+            refused = council("waive", id, *REASON)
+        assert refused.code == BAD_INPUT
+        assert f"({variable} is set)" in refused.err
+        assert "A person can" in refused.err
+    assert council.status().code == FAIL
+
+    for variable in ("ANTHROPIC_API_KEY", "CODEX_HOME", "CURSOR_TRACE_ID", "GROK_AGENT", "AGENT", "CI"):
+        monkeypatch.setenv(variable, "1")
+    monkeypatch.setenv("CLAUDECODE", "")
+    assert council("waive", id, *REASON).code == PASS
+
+
+def test_an_agent_can_waive_where_the_policy_says_anyone(council, fail_under, monkeypatch):
+    id = fail_under(waivers="anyone")
+    monkeypatch.setenv("CLAUDECODE", "1")
+
+    assert council("waive", id, *REASON).code == PASS
+
+
+@pytest.mark.usefixtures("seat", "change")
+@pytest.mark.parametrize(("keys", "code"), [({}, BAD_INPUT), ({"waivers": "anyone"}, PASS)])
+def test_an_agent_cannot_allow_itself_with_a_policy_of_its_own(council, sandbox, monkeypatch, keys, code):
+    council.policy(**keys)
+    (sandbox / "lax.toml").write_text(council.policy_text(waivers="anyone"))
+    id = council.gate("--config", sandbox / "lax.toml").concern["id"]
+    monkeypatch.setenv("CLAUDECODE", "1")
+
+    assert council("waive", id, *REASON).code == code
+
+
+def test_the_live_view_waives_by_default_only_outside_an_agent(council, repo, fail_under, monkeypatch):
+    id = fail_under()
+    folder = repo.path / ".git/council"
+
+    with closing(Record(folder)) as record, closing(GateActions(repo.path, folder)) as actions:
+        monkeypatch.setenv("CLAUDECODE", "1")
+        with pytest.raises(CouncilError, match="an agent may not waive"):
+            asyncio.run(actions.amend("waive", record.runs.find(None), id, "Meant."))
+        assert council.status().code == FAIL
+
+        monkeypatch.delenv("CLAUDECODE")
+        asyncio.run(actions.amend("waive", record.runs.find(None), id, "Meant."))
+        assert council.status().code == PASS
 
 
 @pytest.mark.parametrize("rule", ["terminal", "pull_request"])
