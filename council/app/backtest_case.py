@@ -15,6 +15,7 @@ from council.config.settings import decode_text
 from council.config.source import tree_reader
 from council.core.change import Change
 from council.core.errors import CouncilError, Unavailable
+from council.core.masks import Masks
 from council.core.policy import Policy
 from council.core.request import Request
 from council.core.score import Case
@@ -110,7 +111,7 @@ def _match(verdict: Verdict, commit: str, fix: str, job: Job, repo: Repo, budget
     policy = structs.replace(job.policy, max_cost_usd=budget.left)
     matches = match_by_adjudicator(
         verdict.concerns,
-        Change(subject=subject, files=files),
+        Change(subject=subject, files=files, masks=Masks(policy.seats.values(), files, policy.is_unmasked)),
         policy,
         job.context,
         may_ask=not budget.is_spent,

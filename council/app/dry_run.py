@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 from council.app.job import Job, open_job
 from council.core.change import Change
+from council.core.masks import Masks
 from council.core.memory import Answer
 from council.core.policy import Policy
 from council.core.preview import PlannedSeat, Preview
@@ -12,7 +13,6 @@ from council.core.request import Request, shell_words
 from council.core.seat import Seat
 from council.core.text import size
 from council.gate.planning import GatePlan, plan_gate
-from council.panel.masks import Masks
 from council.panel.plan import Plan
 from council.panel.review import reusable_answers
 from council.review.briefs import Brief

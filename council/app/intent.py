@@ -8,6 +8,7 @@ from council.core.errors import CouncilError
 from council.core.intent import MAX_CONTEXT_BYTES, Intent
 from council.core.request import Request
 from council.core.subject import Pin
+from council.git.conversions import refuse_filtered
 from council.git.repo import Repo
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 def read_intent(request: Request, pin: Pin, repo: Repo | None, pull: "Pull | None") -> Intent:
     """Read the pull request's title and description, the commit messages, and each `--context` file."""
-    context = _read_context(request)
+    context = _read_context(request, repo)
     if pull and pull.request:
         return Intent(
             title=pull.request.title,
@@ -36,10 +37,11 @@ def commit_messages(repo: Repo, base: str, head: str) -> list[str]:
     return [message for message in decode_text(done.stdout).split("\0") if message.strip()]
 
 
-def _read_context(request: Request) -> dict[str, str]:
+def _read_context(request: Request, repo: Repo | None) -> dict[str, str]:
     texts: dict[str, str] = {}
     room = MAX_CONTEXT_BYTES
     for name in request.context:
+        refuse_filtered(repo, Path(request.cwd, name), "--context")
         try:
             with Path(request.cwd, name).open("rb") as file:
                 data = file.read(room + 1)

@@ -17,6 +17,7 @@ from council.config.trust import require_trust
 from council.core.change import Change, touched_paths
 from council.core.diff import Diff, Excluded
 from council.core.findings import Skipped
+from council.core.masks import Masks
 from council.core.policy import Policy
 from council.core.request import Request, command_line
 from council.core.subject import Subject
@@ -81,7 +82,8 @@ class Desk:
             self._project,
         )
         excluded = self._exclusion(source.file.settings.exclude if source and not request.doc else ())
-        reader = SubjectReader(request, repo, pull, scratch, excluded, patch)
+        unmasked = self._exclusion(source.file.settings.unmasked if source else (), "unmasked")
+        reader = SubjectReader(request, repo, pull, scratch, excluded, unmasked, patch)
         subject = reader.read()
         if request.base or request.range or request.staged or request.diff:
             subject = with_coverage(repo, subject)
@@ -119,7 +121,10 @@ class Desk:
             work=Work(repo, subject.pin, scratch) if repo else None,
         )
         policy = apply_path_rules(change, self._policies[key])
-        return Job(change=change, policy=policy, context=context, repo=repo, pull=pull)
+        masks = Masks(policy.seats.values(), subject.diff.files, policy.is_unmasked)
+        return Job(
+            change=structs.replace(change, masks=masks), policy=policy, context=context, repo=repo, pull=pull
+        )
 
     def _tree_at(self, commit: str) -> GitTree | None:
         """Return the files of an earlier commit, or None if it is gone."""

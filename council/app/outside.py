@@ -17,7 +17,7 @@ from council.core.encoding import decode
 from council.core.findings import Skipped
 from council.core.fingerprint import Prints, fingerprint_of
 from council.core.request import Request
-from council.core.subject import IN_SUBMODULE
+from council.core.subject import LEFT_OUT
 from council.core.verdict import Concern
 from council.gate.clearance import clearance
 from council.git.hunks import split_lines
@@ -54,12 +54,12 @@ class OutsideTheDiff:
 
     def news(self, left_out: Sequence[Skipped]) -> list[str]:
         """Return what the person has not been told yet, now that the diff itself is cleared or empty."""
-        submodules = [
+        unread = [
             f"council: {one_line(each.path)} was not reviewed ({each.reason})."
             for each in left_out
-            if each.reason == IN_SUBMODULE
+            if each.reason in LEFT_OUT
         ]
-        standing = [*submodules, *self._ignored()]
+        standing = [*unread, *self._ignored()]
         new = [message for message in standing if message not in self._seen.told]
         self._seen.told = standing
         return [*self._landed(), *new]

@@ -28,6 +28,7 @@ class SubjectReader:
         pull: "Pull | None",
         scratch: Path,
         excluded: Excluded,
+        unmasked: Excluded,
         patch: bytes | None = None,
     ) -> None:
         """`patch` stands in for a `--diff` that is not a file, since a pipe can be read only once."""
@@ -35,7 +36,7 @@ class SubjectReader:
         self._repo = repo
         self._pull = pull
         self._scratch = scratch
-        self._excluded = excluded
+        self._excluded, self._unmasked = excluded, unmasked
         self._patch = patch
         self._branch: Subject | None = None
 
@@ -66,7 +67,7 @@ class SubjectReader:
         if request.staged:
             return subjects.staged(repo, scratch, excluded=excluded)
         if request.worktree:
-            return subjects.worktree(repo, request.base, scratch, excluded=excluded)
+            return subjects.worktree(repo, request.base, scratch, excluded=excluded, unmasked=self._unmasked)
         self._branch = subjects.branch(
             repo, request.base, scratch, name=request.branch, excluded=excluded, known=self._branch
         )

@@ -7,9 +7,9 @@ from council.app.places import find_pull, project_of
 from council.config.source import checkout_source, find_source
 from council.config.trust import powers, trust
 from council.core.errors import CouncilError
+from council.core.masks import Masks
 from council.core.request import Request
 from council.git.repo import Repo
-from council.panel.masks import Masks
 from council.process.scratch import scratch_folder
 from council.report.upkeep import trusted_text
 

@@ -5,7 +5,8 @@ import traceback
 
 from council import __version__
 from council.config.places import data_folder
-from council.panel.masks import Masks
+from council.core.masks import Masks
+from council.store.folders import make_private
 
 
 def report_crash(error: Exception) -> str:
@@ -17,7 +18,7 @@ def report_crash(error: Exception) -> str:
     )
     log = data_folder() / "crash.log"
     try:
-        log.parent.mkdir(parents=True, exist_ok=True)
+        make_private(log.parent)
         log.write_text(details, encoding="utf-8")
     except OSError:
         return f"{headline}\n{details}"

@@ -1,9 +1,10 @@
 """The change that a run judges."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from council.core.diff import FileDiff
 from council.core.findings import Skipped
+from council.core.masks import Masks
 from council.core.subject import Pin, Subject, Tree
 
 
@@ -14,6 +15,7 @@ class Change(Struct, frozen=True, kw_only=True):
     files: tuple[FileDiff, ...]  # those that seats are shown
     not_reviewed: tuple[Skipped, ...] = ()  # the excluded and the binary ones
     default_tree: Tree | None = None  # the default branch's files, which hold the policy
+    masks: Masks = field(default_factory=Masks)  # what stands between it and a model
     from_fork: bool = False
     has_own_lane: bool = True  # False on the default branch, and with no lane
 

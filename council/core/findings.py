@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import UNSET, Struct, UnsetType
 
 from council.core.evidence import Evidence, FailedTest, Trial
+from council.core.secrets import MARKER
 
 Severity = Literal["P0", "P1", "P2", "P3"]
 
@@ -30,6 +31,11 @@ class Finding(Struct, frozen=True, kw_only=True):
     answer: str = ""  # the answer it came in: two findings of one answer are never one concern
     diff_sha: str = ""  # the diff it was raised on
     tests: tuple[FailedTest, ...] | UnsetType = UNSET  # of a tests seat: those that must pass to clear it
+
+    @property
+    def quoted_words(self) -> list[str]:
+        """The words of its quote. Records hold markers both with and without a type, so all count as one."""
+        return MARKER.sub("[masked]", self.quote or "").split()
 
     @property
     def is_of_gone_tests(self) -> bool:
@@ -68,6 +74,14 @@ class Skipped(Struct, frozen=True):
     def is_out_of_scope(self) -> bool:
         """Whether the tool was never meant to read the file, as opposed to having failed to."""
         return self.reason in (NO_RULE, NO_BUILT_IN_RULE)
+
+
+class Masked(Struct, frozen=True):
+    """Secrets of one kind, or embedded images, in whose place the models saw markers."""
+
+    path: str
+    kind: str
+    number: int  # of different ones; a private key counts once for each line
 
 
 class Scan(Struct, frozen=True):

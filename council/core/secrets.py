@@ -1,94 +1,149 @@
-"""Well-known credential formats: finding them, and masking them wherever text is shown."""
+"""Secrets that are known by their form: finding them, and putting markers in their place. No line moves."""
 
+import hashlib
 import re
-from collections.abc import Iterator
+import tomllib
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property, partial
+from typing import Any
 
+from council.core.bundled import bundled
 from council.core.patterns import lazy_pattern
 
-MASK = "[masked]"
+MARKER = lazy_pattern(r"\[(masked|image):([a-z0-9-]+):[0-9a-f]+\]")
 
-# Each format is a public prefix, which stays readable, and the secret after it.
-_FORMATS = (
-    (r"ghs_", r"(?=[\w.-]{36})\d+_[\w-]+(?:\.[\w-]+)*"),  # GitHub: an app's id, then a JSON Web Token
-    (r"gh[pousr]_", r"[A-Za-z0-9]{36,}"),
-    (r"github_pat_", r"[A-Za-z0-9_]{60,}"),
-    (r"gl(?:pat|dt|rt|ptt|cbt)-", r"[\w-]{20,}(?:\.[\w-]{2,})*"),  # GitLab
-    (r"AKIA|ASIA", r"[A-Z0-9]{16}(?![A-Za-z0-9+/])"),  # AWS
-    (r"AIza", r"[\w-]{35}(?![\w+/-])"),  # Google
-    (r"GOCSPX-", r"[\w-]{28,}"),
-    (r"sk-ant-[a-z]+\d\d-", r"[\w-]{32,}"),  # Anthropic
-    (r"sk-(?:proj|svcacct|admin)-", r"[\w-]{32,}"),  # OpenAI
-    (r"sk-or-v1-", r"[0-9a-f]{64}"),  # OpenRouter
-    (r"sk-", r"[A-Za-z0-9]{48}\b"),
-    (r"xai-", r"[A-Za-z0-9]{60,}"),
-    (r"hf_", r"[A-Za-z0-9]{34}\b"),  # Hugging Face
-    (r"xox[abeprs]-|xapp-", r"\d+-[A-Za-z0-9-]{16,}"),  # Slack
-    (r"hooks\.slack\.com/services/", r"T[A-Z0-9]{8,}/B[A-Z0-9]{8,}/[A-Za-z0-9]{24}"),
-    (r"[sr]k_live_", r"[A-Za-z0-9]{20,}"),  # Stripe
-    (r"SG\.", r"[\w-]{22}\.[\w-]{43}"),  # SendGrid
-    (r"npm_", r"[A-Za-z0-9]{36}\b"),
-    (r"pypi-", r"AgE[\w-]{50,}"),
-    (r"do[opr]_v1_", r"[0-9a-f]{64}"),  # DigitalOcean
-    (r"shp(?:at|ca|pa|ss)_", r"[0-9a-f]{32}"),  # Shopify
-)
 # A token starts a word, unless what precedes it is an escape such as `\n` or `%3D`.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
-_TOKEN = lazy_pattern(
-    _START + "(?:" + "|".join(f"(?:{prefix})({secret})" for prefix, secret in _FORMATS) + ")", re.ASCII
-)
-_PLACEHOLDER = lazy_pattern(r"example|placeholder|redacted|your|dummy|x{8}|0{12}", re.IGNORECASE)
+_MAY_BE_GUESSED = 20  # characters
+_NEAR = 300  # characters of its line on each side of a match
 
 _ARMOR = r"-----{} (?:[A-Z0-9]+ ){{0,3}}PRIVATE KEY(?: BLOCK)?-----"
 _BEGIN, _END = _ARMOR.format("BEGIN"), _ARMOR.format("END")
-_BASE64 = r"[A-Za-z0-9+/]"
-# Between the header and the body there may be quotes, escapes, comment signs and `Name: value` lines.
-_GAP = r"(?:\\[rn]|[A-Za-z-]{4,20}: [^\n\\]{1,100}+|\b[bru](?=['\"])|[^A-Za-z0-9-])"
+_BASE64 = r"(?:[A-Za-z0-9+]|\\?/)"
+_LONG = rf"(?![A-Za-z]{{32,59}}+(?!{_BASE64})){_BASE64}{{32,}}+=*+"  # letters alone may be a name
+_SHORT = rf"{_BASE64}{{1,59}}+=*+"
+# Around the lines of a body there may be quotes, escapes, comment signs, line numbers and `Name: value` lines.
+_GAP = (
+    r"(?:\\+[rn]|[A-Za-z-]{4,20}: [^\n\\]{1,100}+|\b[bru](?=['\"])|\d+ \||\bE  |- |//(?= )|\+(?=[\s'\"])"
+    r"|[^A-Za-z0-9+/-]){0,200}+"
+)
 _KEY = lazy_pattern(
-    rf"{_BEGIN}{_GAP}{{0,200}}+{_BASE64}{{32,}}(?:(?:(?!-----)[\s\S]){{0,16000}}+{_END})?",
+    rf"{_BEGIN}((?:{_GAP}{_LONG})++(?:(?:{_GAP}{_SHORT}){{1,2}}(?={_GAP}{_END}))?)(?:{_GAP}{_END})?"
 )
 # A short body counts only on lines of its own between both headers, where it cannot be a variable's name.
-_BREAK = r"(?:\\r|\r)?(?:\\n|\n)(?:[ >]*+\d+ \|)?[ \t]*+"  # an excerpt numbers its lines
-_SHORT_KEY = lazy_pattern(rf"({_BEGIN})((?:{_BREAK}{_BASE64}{{4,31}}+=*+)++{_BREAK})({_END})")
-_SHORT_LINE = lazy_pattern(rf"(?<![\\\d])(?!\d+ \|){_BASE64}+=*")
-_KEY_BODY = lazy_pattern(rf"({_BEGIN})((?:(?!-----)[\s\S])*+)")
-_KEY_TAIL = lazy_pattern(rf"\A((?:(?!-----)[\s\S])*+)({_END})")
-# A long run of base64, or the short one that ends a body; not a line number, nor the `n` of an escape.
-_BODY_RUN = lazy_pattern(
-    rf"(?:(?<=\\[rn])|(?<![\w\\+/]))(?:{_BASE64}{{16,}}=*|(?!\d+ ){_BASE64}++=*(?=(?:\\[rn]|\W|\d+ )*+\Z))"
+_BREAK = r"(?:\\r|\r)?(?:\\n|\n)(?:[ >]*+\d+ \|)?[ \t]*+"
+_SHORT_KEY = lazy_pattern(rf"{_BEGIN}((?:{_BREAK}{_BASE64}{{4,31}}+=*+)++{_BREAK}){_END}")
+_KEY_TAIL = lazy_pattern(
+    rf"((?<![A-Za-z0-9+/])(?:{_LONG}{_GAP}){{1,250}}+(?:{_SHORT}{_GAP})?|\A\s*{_SHORT}\s+){_END}"
 )
-# An excerpt from the middle of a key has neither header, only lines of the widths that PEM and OpenSSH use.
+_RUN = lazy_pattern(rf"({_GAP})({_BASE64}++=*)?")
+# From the middle of a key there is no header, only lines of the widths that PEM and OpenSSH use.
 _BODY_LINE = lazy_pattern(
-    rf"(?<![^\s\"'])(?={_BASE64}*[A-Z])(?={_BASE64}*[a-z]){_BASE64}{{64}}(?:{_BASE64}{{6}})?"
-    r"(?=(?:\\n)?[\"', +]*\r?$)",
+    r"(?<![^\s\"'])(?=[\w+/]*[A-Z])(?=[\w+/]*[a-z])[A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?(?=(?:\\n)?[\"', +]*\r?$)",
     re.MULTILINE,
 )
 
 
+class _Format:
+    """One entry of seats/secrets/formats.toml."""
+
+    def __init__(self, entry: dict[str, Any]) -> None:
+        self.name: str = entry["name"]
+        self.hints: list[str] = entry["hints"]
+        self.is_token = "prefix" in entry
+        self._entry = entry
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        entry = self._entry
+        pattern = entry.get("pattern") or f"{_START}(?:{entry['prefix']})({entry['secret']})"
+        return re.compile(pattern, re.ASCII | re.MULTILINE)
+
+    def find(self, text: str) -> Iterator[re.Match[str]]:
+        """Yield each match whose last group is a real secret."""
+        for match in self._pattern.finditer(text):
+            secret = match[match.lastindex or 0]
+            if MARKER.fullmatch(secret) or re.search(_data()["placeholder"], secret):
+                continue
+            if self.name == "password" and (
+                re.fullmatch(_data()["no_password"], secret) or match[0].startswith(f"://{secret}:")
+            ):
+                continue
+            before = text[max(match.start() - _NEAR, 0) : match.start()].rpartition("\n")[2]
+            line = before + text[match.start() : match.end() + _NEAR].partition("\n")[0]
+            if re.search(self._entry.get("line", ""), line):
+                yield match
+
+
+def marker(kind: str, text: str, what: str = "masked") -> str:
+    """Return what stands for a text. Of one that is short enough to be guessed, the digest tells little."""
+    digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    return f"[{what}:{kind}:{digest[: 3 if len(text) < _MAY_BE_GUESSED else 6]}]"
+
+
 def find_tokens(text: str) -> Iterator[tuple[int, int]]:
-    """The span of each token, less the placeholders that documentation uses."""
-    for match in _TOKEN.finditer(text):
-        if not _PLACEHOLDER.search(match[match.lastindex or 0]):
-            yield match.span()
+    """The span of each token, with its prefix."""
+    spans = {match.span() for each in _formats_in(text) if each.is_token for match in each.find(text)}
+    return iter(sorted(dict(sorted(spans)).items()))
 
 
 def find_private_keys(text: str) -> Iterator[tuple[int, int]]:
     """The span of each private key. A header with no body is only a mention of the format."""
-    short = (key for key in _SHORT_KEY.finditer(text) if not _PLACEHOLDER.search(key[2]))
-    return iter(sorted(key.span() for key in (*_KEY.finditer(text), *short)))
+    return iter(sorted(key.span() for key in _keys_in(text)))
 
 
-def mask_tokens(text: str) -> str:
-    """The text with tokens and the bodies of private keys masked. Its lines stay where they are."""
-    if not text:
-        return text
+def may_hold_secrets(text: str) -> bool:
+    return "PRIVATE KEY" in text or any(_formats_in(text))
+
+
+def mask_secrets(text: str, *, is_whole: bool = False) -> str:
+    """Return the text with a marker for each secret. Unless it `is_whole`, it may be cut from the middle of a key."""
     if "PRIVATE KEY" in text:
-        text = _SHORT_KEY.sub(lambda key: key[1] + _SHORT_LINE.sub(MASK, key[2]) + key[3], text)
-        text = _KEY_BODY.sub(lambda key: key[1] + _mask_body(key[2]), text)
-        text = _KEY_TAIL.sub(lambda key: _mask_body(key[1]) + key[2], text)
-    text = _BODY_LINE.sub(MASK, text)
-    return _TOKEN.sub(lambda token: text[token.start() : token.start(token.lastindex or 0)] + MASK, text)
+        text = _replace(text, sorted(_keys_in(text), key=re.Match.start), _mask_key)
+        text = _replace(text, list(_KEY_TAIL.finditer(text)), _mask_key)
+    if not is_whole and len(text) >= 64:
+        text = _BODY_LINE.sub(lambda line: marker("private-key", line[0]), text)
+    for each in _formats_in(text):
+        text = _replace(text, list(each.find(text)), partial(marker, each.name))
+    return text
 
 
-def _mask_body(body: str) -> str:
-    # Code and prose that only mention a header have no long run of base64 after it.
-    return _BODY_RUN.sub(MASK, body) if re.search(rf"{_BASE64}{{32}}", body) else body
+def count_lines_like_a_keys(text: str) -> int:
+    return len(_BODY_LINE.findall(text))
+
+
+def _keys_in(text: str) -> Iterator[re.Match[str]]:
+    yield from _KEY.finditer(text)
+    yield from (key for key in _SHORT_KEY.finditer(text) if not re.search(_data()["placeholder"], key[1]))
+
+
+def _mask_key(body: str) -> str:
+    return _RUN.sub(lambda part: part[1] + (marker("private-key", part[2]) if part[2] else ""), body)
+
+
+def _replace(text: str, matches: list[re.Match[str]], mask: Callable[[str], str]) -> str:
+    """Mask the last group of each match."""
+    pieces, end = [], 0
+    for match in matches:
+        start, stop = match.span(match.lastindex or 0)
+        pieces += [text[end:start], mask(text[start:stop])]
+        end = stop
+    return "".join([*pieces, text[end:]])
+
+
+def _formats_in(text: str) -> Iterator[_Format]:
+    """Looking for a word is far quicker than compiling a pattern and searching with it."""
+    lower = text.lower()
+    for each in _formats():
+        if any(map((text if each.is_token else lower).__contains__, each.hints)):
+            yield each
+
+
+@cache
+def _formats() -> list[_Format]:
+    return [_Format(entry) for entry in _data()["formats"]]
+
+
+@cache
+def _data() -> dict[str, Any]:
+    return tomllib.loads((bundled("seats") / "secrets" / "formats.toml").read_text(encoding="utf-8"))

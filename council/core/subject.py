@@ -10,7 +10,12 @@ from council.core.diff import Diff
 from council.core.findings import Skipped
 
 Kind = Literal["branch", "pr", "merge_group", "range", "staged", "worktree", "patch", "doc"]
-IN_SUBMODULE = "edits inside a submodule"  # a reason why a path is not reviewed
+# Why `--worktree` leaves a path out of its diff.
+IN_SUBMODULE, CREDENTIALS, FILTERED = LEFT_OUT = (
+    "edits inside a submodule",
+    "untracked credentials",
+    "under a git filter, which may encrypt it",
+)
 
 
 class Match(NamedTuple):
@@ -38,6 +43,9 @@ class Tree(Files, Protocol):
 
     def export(self, folder: Path, omit: Callable[[str], bool]) -> None:
         """Write the files into an empty folder, less those omitted and symlinks that lead out of it."""
+
+    def rewritten(self, rewrite: Callable[[str, bytes], bytes]) -> "Tree":
+        """The same files, each with what the function makes of its path and its content."""
 
     def submodules(self) -> dict[str, str]:
         """The commit that each submodule is pinned to, by its path."""

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from council.core.calls import Reason
 from council.core.evidence import Evidence, Reproducer, ReproducerState
-from council.core.findings import ConcernReply, Finding, Ruling, Severity, Skipped, reaches
+from council.core.findings import ConcernReply, Finding, Masked, Ruling, Severity, Skipped, reaches
 from council.core.seat import Role, Scope
 from council.core.subject import Kind, Pin
 
@@ -185,7 +185,7 @@ class Concern(Struct, frozen=True, kw_only=True):
     def claims(self) -> frozenset[tuple[Severity, str]]:
         """What its findings say, without their wording where they quote code."""
         return frozenset(
-            (each.severity, " ".join((each.quote or each.title).split())) for each in self.findings
+            (each.severity, " ".join(each.quoted_words or each.title.split())) for each in self.findings
         )
 
     @property
@@ -256,6 +256,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     strict_base: bool = False
     readings: tuple[Reading, ...] = ()  # with `incremental`: what each model seat read in which round
     evidence: tuple[Evidence, ...] = ()  # what each tests seat ran
+    masked: tuple[Masked, ...] = ()
 
     @property
     def exit_code(self) -> int:

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
+from council.core.secrets import mask_secrets
+
 MAX_REPORT_BYTES = 64 * 2**20  # for all the reports of one run together
 
 # Addresses, durations and long numbers differ between two runs that fail for one reason.
@@ -96,6 +98,7 @@ def read_reports(files: Sequence[Path], *, exited_0: bool = False, scratch: str 
         room -= len(data)
         if not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             data = _NOT_XML.sub(b"", data)
+        data = mask_secrets(data.decode("latin-1"), is_whole=True).encode("latin-1")  # before any text is cut
         if scratch:
             data = re.sub(re.escape(os.fsencode(scratch)) + rb"[/\\]\w+", b".", data)
         cases += _folded(parse(data), may_be_retries=exited_0)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from council.core.evidence import Mutant, MutantOutcome
 from council.core.findings import Finding
+from council.core.secrets import mask_secrets
 from council.evidence import findings
 from council.evidence.catalog import language_of
 from council.evidence.copy import Copy
@@ -70,7 +71,7 @@ class Mutator:
                 by_line[mutant.path, mutant.line].append(mutant)
         for (path, line), survivors in sorted(by_line.items()):
             source_line = self._texts[path].split("\n")[line - 1].rstrip()
-            found.append(findings.surviving_mutants(survivors, source_line[:_SHOWN_CHARS]))
+            found.append(findings.surviving_mutants(survivors, mask_secrets(source_line)[:_SHOWN_CHARS]))
         return found
 
     async def _add_selection(self, tests: Sequence[str], whole_suite: Run) -> None:
@@ -152,8 +153,8 @@ def _how_it_died(run: Run, path: str) -> MutantOutcome:
 def _as_shown(text: str, edit: Edit) -> tuple[str, str]:
     """Return the edited lines before and after. An operator alone would not tell the reader where it is."""
     start = text.rfind("\n", 0, edit.start) + 1
-    before = text[max(start, edit.start - _SHOWN_CHARS // 2) : edit.start]
-    after = text[edit.end : edit.end + _SHOWN_CHARS].partition("\n")[0]
+    before = mask_secrets(text[start : edit.start])[-_SHOWN_CHARS // 2 :]
+    after = mask_secrets(text[edit.end :].partition("\n")[0])
     old = " ".join(f"{before}{text[edit.start : edit.end]}{after}".split())
     new = " ".join(f"{before}{edit.new}{after}".split())
-    return old[:_SHOWN_CHARS], new[:_SHOWN_CHARS]
+    return mask_secrets(old)[:_SHOWN_CHARS], mask_secrets(new)[:_SHOWN_CHARS]

@@ -5,11 +5,13 @@ from typing import Literal
 from msgspec import Struct
 
 from council.core.calls import Reason
+from council.core.secrets import mask_secrets
 from council.evidence.junit import Case, Status
 
 Trouble = Literal["no_report", "bad_report", "no_tests", "bad_exit", "flood", "timeout", "limit"]
 
 _EXCERPT_CHARS = 1500
+_LONGEST_SECRET = 8000
 
 
 class CannotRun(Exception):
@@ -59,7 +61,7 @@ class Run(Struct, frozen=True, kw_only=True):
 
 def last_lines(text: str, limit: int = _EXCERPT_CHARS) -> str:
     """Return the end of the text, where a runner says what went wrong."""
-    text = text.strip()
+    text = mask_secrets(text[-limit - _LONGEST_SECRET :]).strip()  # half a secret would not be recognised
     if len(text) <= limit:
         return text
     tail = text[-limit:]

@@ -7,13 +7,14 @@ from msgspec import structs
 
 from council.core.change import Change
 from council.core.findings import Skipped
+from council.core.masks import Masks
 from council.core.memory import Answer
 from council.core.outcome import Reviewed, SeatResult
 from council.core.policy import Policy
 from council.core.request import Request
 from council.core.staleness import Staleness
 from council.core.verdict import Concern, Gap, Receipt, Verdict
-from council.gate.notes import answer_notes, review_notes, ruling_notes
+from council.gate.notes import answer_notes, mask_notes, review_notes, ruling_notes
 from council.panel.run import ActiveRun
 from council.review.decide import decide
 from council.review.evidence import evidence_of
@@ -57,6 +58,7 @@ def draft_verdict(
     """Return all of a run's verdict but the judgement, which `conclude` adds."""
     reviews = [result.review for result in results if result.review]
     tools_only = _only_tools_reviewed(change, policy, reviews)
+    masked = change.masks.listed(change.files) if policy.models or adjudicators else ()
     return structs.replace(
         blank_verdict(change, policy, run.stored.round),
         run=run.id,
@@ -64,8 +66,14 @@ def draft_verdict(
         pattern_checks_only=tools_only,
         unchecked=_unchecked(reviews, tools_only=tools_only),
         evidence=tuple(evidence_of(reviews)),
+        masked=masked,
         cost_usd=run.spent,
-        notes=(*review_notes(change, policy, reviews), *answer_notes(answers), *run.notes),
+        notes=(
+            *review_notes(change, policy, reviews),
+            *mask_notes(masked),
+            *answer_notes(answers),
+            *run.notes,
+        ),
     )
 
 
@@ -98,7 +106,7 @@ def conclude(
         gap_kinds=tuple(gap.kind for gap in gaps),
         notes=notes,
     )
-    return with_steps(verdict, policy, request)
+    return with_steps(Masks().within(verdict), policy, request)
 
 
 def with_steps(verdict: Verdict, policy: Policy, request: Request) -> Verdict:

@@ -75,9 +75,9 @@ class EarlierRounds:
         key = (concern.path, concern.opened_diff_sha, concern.origin)
         if key not in self._changes:
             then = self._lines_then(concern, concern.path)
-            self._changes[key] = (
-                None if then is None else self._compare(then, self.lines_now(concern.path) or [])
-            )
+            paths = (concern.path, concern.origin.path if concern.origin else None)
+            now = self.lines_now(concern.path) or []
+            self._changes[key] = None if then is None else self._compare(then, now, paths)
         return self._changes[key]
 
     @property
@@ -105,14 +105,15 @@ class EarlierRounds:
             lines = None if lines is None else versions.apply(section, lines)
         return lines
 
-    def _compare(self, old: Sequence[str], new: Sequence[str]) -> str:
+    def _compare(self, old: Sequence[str], new: Sequence[str], paths: Sequence[str | None]) -> str:
+        """Return the hunks between two versions of a file, as models may see them."""
         if old == new:
             return ""
         objects = Objects.create(self._context.scratch)
-        blobs = [
-            objects.write("".join(f"{line}\n" for line in lines).encode(errors="replace"))
-            for lines in (old, new)
-        ]
+        texts = (
+            self._change.masks.file("".join(f"{line}\n" for line in lines), *paths) for lines in (old, new)
+        )
+        blobs = [objects.write(text.encode(errors="replace")) for text in texts]
         return b"".join(objects.hunks(*blobs)).decode().removesuffix("\n")
 
     def _relocate(self, concern: Concern, round: int) -> Concern:

@@ -31,13 +31,18 @@ class Memory:
         self.change, self.policy, self.context = change, policy, context
         self.record = context.record
         unread = {skipped.path for skipped in change.not_reviewed}
-        self.code = Code(change.subject.diff.files, change.tree, unread)
+        self.code = Code(change.subject.diff.files, change.tree, unread, change.masks)
         self.earlier = EarlierRounds(change, self.code, context)
 
     def of(self, run: Run) -> "Memory":
         """Return the memory of the change that an earlier run saw, as far as the record has its diff."""
         subject = Subject(pin=run.pin, diff=self.earlier.diff_of(run.pin.diff_sha))
-        change = Change(subject=subject, files=subject.diff.files, has_own_lane=run.pin.lane is not None)
+        change = Change(
+            subject=subject,
+            files=subject.diff.files,
+            masks=self.change.masks,
+            has_own_lane=run.pin.lane is not None,
+        )
         return Memory(change, self.policy, self.context)
 
     def answers(self) -> list[Answer]:

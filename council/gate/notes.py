@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from council.core.change import Change
 from council.core.digest import short
+from council.core.findings import Masked
 from council.core.memory import Answer
 from council.core.outcome import Reviewed
 from council.core.policy import Policy
@@ -11,6 +12,8 @@ from council.core.seat import Seat
 from council.core.verdict import Concern
 from council.gate.policy_edit import policy_edit_notes
 from council.review.evidence import evidence_of
+
+_MOST_NAMED = 10
 
 
 def review_notes(change: Change, policy: Policy, reviews: Sequence[Reviewed]) -> list[str]:
@@ -36,6 +39,17 @@ def review_notes(change: Change, policy: Policy, reviews: Sequence[Reviewed]) ->
     notes += _other_heads(change, reviews)
     notes += _one_vendor(policy, reviews)
     return notes
+
+
+def mask_notes(masked: Sequence[Masked]) -> list[str]:
+    """Say in which files the models saw markers, and for what."""
+    kinds: dict[str, list[str]] = {}
+    for each in masked:
+        is_counted = each.number > 1 and each.kind != "private-key"
+        kinds.setdefault(each.path, []).append(f"{each.kind} x{each.number}" if is_counted else each.kind)
+    files = [f"{path} ({', '.join(names)})" for path, names in kinds.items()]
+    more = f", and {len(files) - _MOST_NAMED} more files" if len(files) > _MOST_NAMED else ""
+    return [f"Masked for the models: {', '.join(files[:_MOST_NAMED])}{more}."] if files else []
 
 
 def answer_notes(answers: Sequence[Answer]) -> list[str]:

@@ -137,7 +137,7 @@ def _update_concerns(
             history, [*memory.answers(), *own_answers], round, lanes.new_concern_id, tests, rulings
         )
         concerns = [
-            structs.replace(concern, code=run.masks.optional(concern.code))
+            structs.replace(concern, code=concern.code and run.masks.text(concern.code))
             for concern in compare_with_last_round(assessed, history)
         ]
         lanes.save_standing(standing_of(run.stored, concerns, official=plan.policy.official))

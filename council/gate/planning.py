@@ -67,6 +67,8 @@ def plan_gate(change: Change, policy: Policy, context: Context, *, whole: bool =
     reusable = [] if context.fresh else memory.answers()
 
     intent, notes = _intent(policy, context)
+    if change.masks.within(intent) != intent:
+        notes.append("Masked for the models: a secret in the description or a commit message.")
     seats = plan_reviews(change, policy, policy.panel, intent)
     for seat in policy.panel:
         is_awaited = any(concern.is_open and seat.name in concern.seats for concern in carried)

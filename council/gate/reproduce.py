@@ -128,7 +128,7 @@ class _Stage:
         state = ReproducerState(diff_sha=self._diff_sha, asked_diff_sha=self._diff_sha, state="none")
         if failure is None:
             return state
-        return structs.replace(state, state="fails", failure=self._run.masks.text(failure))
+        return structs.replace(state, state="fails", failure=failure)
 
 
 def _as_work(concerns: Sequence[Concern]) -> list[StoredReproducer]:

@@ -4,12 +4,16 @@ import hashlib
 import os
 import re
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
+from council.core.errors import CouncilError
 from council.git.objects import Objects
 from council.git.process import Git, as_lines
+from council.git.repo import Repo
 
 _ATTRIBUTES = ("filter", "ident", "working-tree-encoding")
+_ENCRYPTING = r"^filter\..*(crypt|sops|vault|secret|gpg|strongbox|redact).*\.(clean|process)$"
 _SUBMODULE = "160000"
 _LFS_POINTER = re.compile(rb"version https://\S+\noid sha256:([0-9a-f]{64})\nsize \d+\n")
 
@@ -20,6 +24,7 @@ class Conversions(NamedTuple):
     newly_chosen: set[bytes]  # by the change itself
     from_base: set[bytes]
     in_lfs: set[bytes]  # those of `from_base` that Git LFS stores
+    filtered: set[bytes]  # and those that pass through any other filter
 
 
 class _Attribute(NamedTuple):
@@ -27,10 +32,14 @@ class _Attribute(NamedTuple):
     name: bytes
     value: bytes
 
+    @property
+    def is_a_filter(self) -> bool:
+        return self.name == b"filter" and self.value not in (b"lfs", b"set", b"unset", b"")
+
 
 def read_conversions(git: Git, objects: Objects, base: str, files: Sequence[bytes]) -> Conversions:
     """Compare the conversions that the working tree asks for with those that `base` asked for."""
-    conversions = Conversions(set(), set(), set())
+    conversions = Conversions(set(), set(), set(), set())
     in_working_tree = _read_attributes(git, files)
     if not in_working_tree:
         return conversions
@@ -46,7 +55,32 @@ def read_conversions(git: Git, objects: Objects, base: str, files: Sequence[byte
             conversions.from_base.add(attribute.file)
             if (attribute.name, attribute.value) == (b"filter", b"lfs"):
                 conversions.in_lfs.add(attribute.file)
+    conversions.filtered.update(each.file for each in at_base if each.is_a_filter)
     return conversions
+
+
+def newly_encrypted(git: Git, files: Collection[bytes]) -> set[bytes]:
+    """Return the files that the user's git would encrypt, although the base may not ask for that yet.
+
+    The filter must be named as such and be in the user's settings, or a change could pick one to hide its code.
+    """
+    settings = git.settings(_ENCRYPTING) if files else []
+    known = {os.fsencode(key.partition(".")[2].rpartition(".")[0]) for key, _ in settings}
+    attributes = _read_attributes(git, list(files)) if known else ()
+    return {each.file for each in attributes if each.is_a_filter and each.value in known}
+
+
+def refuse_filtered(repo: Repo | None, file: Path, option: str) -> None:
+    """Raise CouncilError for a file that would be sent as it is on disk, where git would first filter it."""
+    file = file.resolve()
+    attributes = (
+        _read_attributes(repo.git, [os.fsencode(file)]) if repo and file.is_relative_to(repo.root) else ()
+    )
+    if any(each.is_a_filter for each in attributes):
+        raise CouncilError(
+            f"{option} {file.name}: git passes it through a filter, which may encrypt it, so it is not sent.",
+            "If the models may read it, name a copy of it.",
+        )
 
 
 def switch_off_conversions(objects: Objects) -> None:

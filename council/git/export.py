@@ -5,13 +5,14 @@ import os
 import re
 import stat
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from council.core.errors import Unavailable
 from council.core.patterns import lazy_pattern
+from council.git.names import escaped
 from council.git.objects import Objects
 from council.git.process import Git, as_lines
 
@@ -28,6 +29,8 @@ _BAD_ON_WINDOWS = lazy_pattern(
 # A name that this file system cannot hold, or takes for an earlier one.
 _BAD_NAME_ERRORS = (errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.EILSEQ, errno.EINVAL)
 
+Rewrite = Callable[[str, bytes], bytes]  # from a file's path and content to the content that is shown
+
 
 class Entry(NamedTuple):
     name: bytes
@@ -39,7 +42,7 @@ class Entry(NamedTuple):
         return self.name.decode(errors="surrogateescape")
 
 
-def export(objects: Objects, entries: Sequence[Entry], folder: Path) -> None:
+def export(objects: Objects, entries: Sequence[Entry], folder: Path, rewrite: Rewrite | None = None) -> None:
     """Write the entries into an empty folder, less those whose names are unsafe or impossible here.
 
     Every folder and file is made before the first link, so nothing is written through one.
@@ -58,7 +61,8 @@ def export(objects: Objects, entries: Sequence[Entry], folder: Path) -> None:
                 if stat.S_ISLNK(entry.mode):
                     links[path] = b"".join(content).decode(errors="surrogateescape")
                 else:
-                    _write(f"{folder}/{path}", entry.mode, content)
+                    chunks = [rewrite(escaped(entry.name), b"".join(content))] if rewrite else content
+                    _write(f"{folder}/{path}", entry.mode, chunks)
             except OSError as error:
                 if not _is_about_the_name(error, folder):
                     raise Unavailable(

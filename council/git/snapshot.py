@@ -6,8 +6,18 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from council.core.credentials import kind_of
+from council.core.diff import Excluded
 from council.core.errors import CouncilError
-from council.git.conversions import read_conversions, switch_off_conversions, unedited_lfs_files
+from council.core.findings import Skipped
+from council.core.patterns import lazy_pattern
+from council.core.subject import CREDENTIALS, FILTERED
+from council.git.conversions import (
+    newly_encrypted,
+    read_conversions,
+    switch_off_conversions,
+    unedited_lfs_files,
+)
 from council.git.names import escaped
 from council.git.objects import STREAMING, Objects
 from council.git.process import Git, GitError, users_git
@@ -15,6 +25,7 @@ from council.git.repo import Repo
 
 # The user's settings that describe their disk. Without them, every file could look changed.
 _DISK_SETTINGS = r"^core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode)$"
+_CACHED_STATE = lazy_pattern(r"([^\0]+)\0.*\n  mtime: (\d+):(\d+)\n.*\n.*\n  size: (\d+).*\n")
 _ADD = ("--add", "--remove", "--replace", "--stdin")
 
 
@@ -40,8 +51,8 @@ class Snapshot:
         self._refuse_conflicts()
         return self._git.text("write-tree", "--missing-ok")
 
-    def working_tree(self, base: str, head: str) -> str:
-        """Return the tree of the files on disk, untracked ones included.
+    def working_tree(self, base: str, head: str, unmasked: Excluded) -> tuple[str, list[Skipped]]:
+        """Return the tree of the files on disk, untracked ones included, and those that must stay on this machine.
 
         A conversion such as `working-tree-encoding` is applied only if `base` already asked for it.
         One that the change itself picks could hide the change.
@@ -49,18 +60,25 @@ class Snapshot:
         self._refuse_conflicts()
         self._adopt_disk_settings()
         untracked = self._untracked_to_add()
+        secret = [name for name in untracked if kind_of(escaped(name)) and not unmasked(escaped(name))]
         names = self._git.records("ls-files", "-z") + untracked
         conversions = read_conversions(self._git, self._objects, base, names)
         self._forget_cached_state(self._staged(head) | conversions.newly_chosen)
 
         deleted, present = self._changes()
         self._update_index(deleted, "--force-remove", "--stdin")
-        to_add = set(present + untracked)
+        to_add = set(present + untracked).difference(secret)
+        filtered = to_add & (conversions.filtered | newly_encrypted(self._repo.git, to_add))
+        to_add -= filtered
         to_add -= unedited_lfs_files(self._git, self._objects, conversions.in_lfs & set(present))
         to_add -= self._add_converted(to_add & conversions.from_base)
         switch_off_conversions(self._objects)
         self._update_index(to_add, *_ADD)
-        return self._git.text("write-tree", "--missing-ok")
+        left_out = [Skipped(escaped(name), CREDENTIALS) for name in secret]
+        left_out += [
+            Skipped(escaped(name), FILTERED) for name in sorted(filtered - self._as_checked_out(filtered))
+        ]
+        return self._git.text("write-tree", "--missing-ok"), left_out
 
     def has_uncommitted_work(self, head: str) -> bool:
         self._adopt_disk_settings()
@@ -84,6 +102,20 @@ class Snapshot:
                 ):
                     edited.append(escaped(name))
         return edited
+
+    def _as_checked_out(self, names: set[bytes]) -> set[bytes]:
+        """Return those of the files whose size and time are still the ones in the user's index."""
+        listing = os.fsdecode(self._repo.git.run("ls-files", "-z", "--debug")) if names else ""
+        unchanged = set()
+        for name, seconds, nanoseconds, size in _CACHED_STATE.findall(listing):
+            with suppress(OSError):
+                now = (self._repo.root / name).stat() if os.fsencode(name) in names else None
+                then = int(seconds) * 10**9 + int(nanoseconds)
+                if (
+                    now and now.st_mtime_ns == then and int(size) in (0, now.st_size)
+                ):  # 0 where git doubts the time
+                    unchanged.add(os.fsencode(name))
+        return unchanged
 
     def _add_converted(self, names: set[bytes]) -> set[bytes]:
         """Add the files through their conversions, and return those that git took.

@@ -9,6 +9,7 @@ from council.core.errors import CouncilError
 from council.core.findings import Skipped
 from council.core.subject import IN_SUBMODULE, Pin, Subject
 from council.git.canonical import canonical_diff
+from council.git.conversions import refuse_filtered
 from council.git.limit import MAX_DIFF_BYTES, FileSize, check_sizes
 from council.git.objects import Objects
 from council.git.repo import Branch, Repo
@@ -65,7 +66,14 @@ def branch(
     return Subject(pin=pin, diff=diff, tree=GitTree(objects, head), base_tree=GitTree(objects, fork))
 
 
-def worktree(repo: Repo, base: str | None, scratch: Path, *, excluded: Excluded = exclude_nothing) -> Subject:
+def worktree(
+    repo: Repo,
+    base: str | None,
+    scratch: Path,
+    *,
+    excluded: Excluded = exclude_nothing,
+    unmasked: Excluded = exclude_nothing,
+) -> Subject:
     """Return the same as `branch`, with all uncommitted and untracked work."""
     head, lane = repo.head(), repo.current_branch()
     objects = repo.objects(scratch)
@@ -76,9 +84,12 @@ def worktree(repo: Repo, base: str | None, scratch: Path, *, excluded: Excluded 
         label += f" against {base_name}"
     start = merge_base or objects.empty_tree()
     snapshot = Snapshot(repo, objects)
-    tree = snapshot.working_tree(start, head or start)
+    tree, kept_here = snapshot.working_tree(start, head or start, unmasked)
     diff = canonical_diff(objects, start, tree, excluded)
-    left_out = tuple(Skipped(path, IN_SUBMODULE) for path in snapshot.edited_submodules(start, scratch))
+    left_out = (
+        *kept_here,
+        *(Skipped(path, IN_SUBMODULE) for path in snapshot.edited_submodules(start, scratch)),
+    )
     if not diff.files:
         hint = _LAST_COMMIT if head else "Add a file first."
         raise EmptyDiff(f"Nothing to review: there is no change in {label}.", hint, left_out)
@@ -149,6 +160,7 @@ def patch(data: bytes, label: str, *, excluded: Excluded = exclude_nothing) -> S
 def document(repo: Repo | None, file: Path, scratch: Path) -> Subject:
     """Return a document as a change that adds it, with the repository's HEAD as its tree."""
     file = file.parent.resolve() / file.name
+    refuse_filtered(repo, file, "--doc")
     if repo and file.is_relative_to(repo.root):
         path = place = file.relative_to(repo.root).as_posix()
     else:

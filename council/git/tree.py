@@ -10,21 +10,23 @@ from typing import IO
 
 from council.core.encoding import UTF8, decode
 from council.core.subject import Match
-from council.git.export import Entry, export, is_safe, make_repository
+from council.git.export import Entry, Rewrite, export, is_safe, make_repository
 from council.git.filetypes import is_mostly_text, is_named_as_data
 from council.git.names import escaped
 from council.git.objects import Objects
 from council.git.process import Git, GitError
 
 SEARCH_SECONDS = 60
+_MOST_DECODED_BYTES = 2**20
 
 
 class GitTree:
-    def __init__(self, objects: Objects, root: str) -> None:
+    def __init__(self, objects: Objects, root: str, rewrite: Rewrite | None = None) -> None:
+        self._rewrite = rewrite
         self.objects = objects
         self._root = root
         self._search_git = objects.git
-        self._checked_blobs: set[str] = set()
+        self._checked: set[bytes] = set()
         self._decoded_blobs: dict[str, bytes] = {}
         self._decoding = threading.Lock()
 
@@ -54,7 +56,11 @@ class GitTree:
         entry = self._entries.get(path)
         if not entry:
             return None
-        return self.objects.read(entry.blob)
+        content = self.objects.read(entry.blob)
+        return self._rewrite(path, content) if self._rewrite else content
+
+    def rewritten(self, rewrite: Rewrite) -> "GitTree":
+        return GitTree(self.objects, self._root, rewrite)
 
     def search(self, pattern: str, under: str = "", limit: int = 200) -> Sequence[Match]:
         under = "/".join(part for part in under.split("/") if part not in ("", "."))
@@ -73,7 +79,7 @@ class GitTree:
 
     def export(self, folder: Path, omit: Callable[[str], bool]) -> None:
         entries = [entry for path, entry in self._entries.items() if not omit(path)]
-        export(self.objects, entries, folder)
+        export(self.objects, entries, folder, self._rewrite)
 
     def submodules(self) -> dict[str, str]:
         return {entry.path: entry.blob for entry in self._listing["commit"].values() if is_safe(entry.path)}
@@ -89,18 +95,15 @@ class GitTree:
         return entries
 
     def _git_with_decoded(self, entries: Sequence[Entry]) -> Git:
-        """Return a git that sees these files in UTF-8, so that a search finds text in any encoding."""
+        """Return a git that sees these files rewritten and in UTF-8. A search then finds just what `read` shows."""
         with self._decoding:
             self.objects.need([entry.blob for entry in entries])
-            unchecked = []
-            for entry in entries:
-                if entry.blob not in self._checked_blobs and not is_named_as_data(entry.path):
-                    unchecked.append(entry.blob)
-            decoded = _decode_blobs(self.objects, unchecked)
+            unchecked = [entry for entry in entries if entry.name not in self._checked]
+            decoded = _as_searched(self.objects, unchecked, self._rewrite) if unchecked else {}
             if decoded:
                 self._decoded_blobs.update(decoded)
                 self._search_git = self.objects.git_with_contents(self._decoded_blobs)
-            self._checked_blobs.update(unchecked)
+            self._checked.update(entry.name for entry in unchecked)
             return self._search_git
 
     def _matches(self, output: IO[bytes]) -> Iterator[Match]:
@@ -115,17 +118,16 @@ class GitTree:
                 yield Match(escaped(name).removeprefix(f"{self._root}:"), int(number), escaped(text))
 
 
-def _decode_blobs(objects: Objects, ids: Sequence[str]) -> dict[str, bytes]:
-    """Return, as UTF-8, each of these blobs that is text in another encoding and fits in one chunk."""
-    decoded: dict[str, bytes] = {}
-    if not ids:
-        return decoded
-    with objects.blobs(ids) as blobs:
-        for blob, chunks in zip(ids, blobs, strict=True):
-            first_chunks = list(islice(chunks, 2))
-            if len(first_chunks) != 1:
-                continue
-            text, encoding = decode(first_chunks[0])
-            if encoding not in (UTF8, None):
-                decoded[blob] = text.encode()
-    return decoded
+def _as_searched(objects: Objects, entries: Sequence[Entry], rewrite: Rewrite | None) -> dict[str, bytes]:
+    """Return, by blob, each content that the rewriting changes, or that is short text in another encoding."""
+    contents: dict[str, bytes] = {}
+    with objects.blobs([entry.blob for entry in entries]) as blobs:
+        for entry, chunks in zip(entries, blobs, strict=True):
+            stored = b"".join(chunks if rewrite else islice(chunks, 2))
+            content = rewrite(escaped(entry.name), stored) if rewrite else stored
+            if len(content) <= _MOST_DECODED_BYTES and not is_named_as_data(entry.path):
+                text, encoding = decode(content)
+                content = content if encoding in (UTF8, None) else text.encode()
+            if content != stored:
+                contents[entry.blob] = content
+    return contents

@@ -111,8 +111,7 @@ class _Adjudication:
         if refutes(concern, ruling, self._change.pin.diff_sha):
             self._run.note(f"{seat.name} called {concern.id} fixed, but its reproducer has not passed.")
             return
-        masks = self._run.masks
-        ruling = structs.replace(ruling, reason=masks.text(ruling.reason), quote=masks.optional(ruling.quote))
+        ruling = attempt.masks.within(ruling)
         without_reading = seat.name if attempt.checked.read_nothing else None
         self._ruled[concern.id] = Ruled(ruling=ruling, saw=concern, without_reading=without_reading)
         if seat.name in concern.seats:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from council.core import events
 from council.core.calls import MAX_OUTPUT_BYTES, Call, Fault, Reason, Reply, Tap
+from council.core.masks import Masks
 from council.core.seat import Seat
 from council.core.verdict import SeatState
 from council.drivers import pricing
@@ -30,6 +31,7 @@ class Attempt(Struct, frozen=True, kw_only=True):
     end: events.AttemptEnded
     checked: Checked
     transcript: str
+    masks: Masks  # for what the seat has said
     retry_after: float | None  # the wait that the far end asked for
 
     @property
@@ -60,7 +62,11 @@ class _CostMeter:
 async def attempt(run: ActiveRun, plan: Plan, prompt: Prompt, part: int, number: int) -> Attempt:
     """Ask the seat once, until it ends, times out, floods the transcript or is stopped."""
     seat, role = plan.seat, plan.role
-    tap = Transcript(run, seat.name, role, f"{seat.name}.{role}.part{part}.try{number}", prompt.text)
+    masks, shown = plan.change.masks, prompt.text
+    if seat.is_tool:  # it reads the real files, and the transcript may be uploaded
+        masks = masks if seat.kind == "rules" else await asyncio.to_thread(masks.also_of, plan.tree)
+        shown = "".join(plan.change.masks.diff(file).text() for file in plan.change.files)
+    tap = Transcript(run, masks, seat.name, role, f"{seat.name}.{role}.part{part}.try{number}", shown)
     run.emit(
         events.AttemptStarted(seat=seat.name, role=role, part=part, attempt=number, transcript=str(tap.path))
     )
@@ -86,7 +92,7 @@ async def attempt(run: ActiveRun, plan: Plan, prompt: Prompt, part: int, number:
     checked = _verify(plan, prompt, reply)
     state, reason, evidence = _ending(seat, checked, stop, cut_short=cut_short and not tap.overflowed.done())
     if evidence:
-        evidence = run.masks.text(evidence)[:_LONGEST_EVIDENCE]
+        evidence = masks.text(evidence)[:_LONGEST_EVIDENCE]
     end = events.AttemptEnded(
         seat=seat.name,
         role=role,
@@ -102,7 +108,7 @@ async def attempt(run: ActiveRun, plan: Plan, prompt: Prompt, part: int, number:
         cost_usd=await meter.update(),
     )
     retry_after = reply.fault.retry_after if reply.fault else None
-    return Attempt(end=end, checked=checked, transcript=str(tap.path), retry_after=retry_after)
+    return Attempt(end=end, checked=checked, transcript=str(tap.path), masks=masks, retry_after=retry_after)
 
 
 async def _send(

@@ -1,6 +1,6 @@
 """All of a prompt but its diff and its concerns: the task, the house rules, the file list and the author's claims."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from council.config.prompts import render
 from council.core.change import Change
@@ -8,6 +8,7 @@ from council.core.diff import FileDiff
 from council.core.intent import MAX_CLAIMS_BYTES, Intent
 from council.core.policy import Policy
 from council.core.seat import Role, Scope
+from council.core.secrets import MARKER, marker
 from council.core.text import size
 from council.panel.tests_seat import how_tests_are_run
 from council.review import marks
@@ -16,6 +17,7 @@ from council.review.retry import PROBLEM_BYTES, Retry
 from council.review.visible import visible
 
 _CLAIMS_SHARE = 0.08
+_ANY_MARKER = marker("value", "")  # so that there is room to explain markers
 
 
 class Increment(Struct, frozen=True):
@@ -49,16 +51,22 @@ class Frame:
         self._claims_room = 0
         if intent:
             self._claims_room = min(MAX_CLAIMS_BYTES, int(limit * _CLAIMS_SHARE))
+        masks, intent = change.masks, intent or Intent()
+        context = {name: masks.file(text, name) for name, text in intent.context.items()}
+        intent = structs.replace(masks.within(intent), context=context)
         self._variables: dict[str, object] = {
             "role": role,
             "unbounded": scope == "unbounded",
             "document": change.pin.kind == "doc",
             "block_on": policy.block_on,
-            "instructions": {name: as_data(text).strip("\n") for name, text in policy.instructions.items()},
+            "instructions": {
+                name: as_data(masks.file(text, name)).strip("\n")
+                for name, text in policy.instructions.items()
+            },
             "incremental": bool(increment.unchanged),
             "reverts": bool(increment.reverts),
-            "claims": write_claims(intent or Intent(), self._claims_room),
-            "context": write_context(intent or Intent()),
+            "claims": write_claims(intent, self._claims_room),
+            "context": write_context(intent),
             "retry": "",
             "last_reply": "",
         }
@@ -81,13 +89,20 @@ class Frame:
             marks.mark(""),
             parts,
             parts,
-            concerns=".",
+            concerns=_ANY_MARKER,
             claims="." * self._claims_room,
             retry="." * PROBLEM_BYTES,
         )
         return size(longest) + marks.MOST * marks.MARK_BYTES
 
     def _render(self, marked: marks.Marked, part: int, parts: int, **variables: str) -> str:
+        """All but the diff, which comes masked by file, is masked here, whatever was done to it before."""
+        texts = {
+            name: self._change.masks.file(value, is_whole=False) if isinstance(value, str) else value
+            for name, value in (
+                self._variables | variables | {"changed": self._file_list(with_shown=parts > 1)}
+            ).items()
+        }
         return render(
             self._template,
             first_mark=marked.first,
@@ -96,8 +111,9 @@ class Frame:
             marks=len(marked.codes),
             part=part,
             parts=parts,
-            changed=self._file_list(with_shown=parts > 1),
-            **(self._variables | variables),
+            has_markers=texts["unbounded"]
+            or any(MARKER.search(str(each)) for each in (marked.diff, *texts.values())),
+            **texts,
         )
 
     def _file_list(self, *, with_shown: bool) -> str:

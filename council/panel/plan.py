@@ -80,7 +80,7 @@ class Plan:
             self.parts = [Part("", ())]
             return
         if seat.scope == "unbounded" and change.tree is not None:
-            self.tree = change.tree
+            self.tree = change.masks.tree(change.tree)
             self.scope = "unbounded"
         self._frame = Frame(
             template=self._template,
@@ -179,7 +179,8 @@ class Plan:
             )
         shortfall = max(longest_brief - int(self._limit * _CONCERN_SHARE), 0)
         files = [file for file in self.change.files if file.path not in self.increment.unchanged]
-        parts = split([*files, *self.increment.reverts], room - min(shortfall, room // 2)) or [Part("", ())]
+        shown = [self.change.masks.diff(file) for file in (*files, *self.increment.reverts)]
+        parts = split(shown, room - min(shortfall, room // 2)) or [Part("", ())]
         if len(parts) > self.policy.max_parts and not longest_brief:
             raise _too_many_parts(self.change, self.policy, self.seat, len(parts))
         return parts
@@ -209,7 +210,7 @@ def plan_reviews(
 def _too_many_parts(change: Change, policy: Policy, seat: Seat, count: int) -> CouncilError:
     sizes: Counter[str] = Counter()
     for file in change.files:
-        sizes[file.path] += size(file.text())
+        sizes[file.path] += size(change.masks.diff(file).text())
     listing = ""
     for path, file_size in sizes.most_common(5):
         listing += f"\n  {file_size:>12,}  {path}"

@@ -35,7 +35,9 @@ def ask_for_reproducers(
             def keep(attempt: Attempt) -> None:
                 for proposal in attempt.checked.proposals:
                     if proposal.id in asked:
-                        proposals.setdefault(proposal.id, _masked(run, proposal))
+                        # Masked before it is run, so that the test which is stored is the one that ran.
+                        masked = structs.replace(attempt.masks.within(proposal), fix=proposal.fix)
+                        proposals.setdefault(proposal.id, masked)
 
             await supervisor.ask(batch, label, keep)
 
@@ -53,7 +55,7 @@ def run_reproducers(
     trials: list[Trial] = []
 
     def keep(attempt: Attempt) -> None:
-        trials.extend(attempt.checked.trials)
+        trials.extend(attempt.masks.within(attempt.checked.trials))
 
     async def ask() -> Receipt:
         supervisor = Supervisor(run, Plan(change, policy, seat, "reproduce", reproducers=work), 1)
@@ -61,9 +63,3 @@ def run_reproducers(
         return supervisor.finish()
 
     return trials, run.run_seats(ask)
-
-
-def _masked(run: ActiveRun, proposal: Proposal) -> Proposal:
-    """Mask credentials before the test is run, so that the test which is stored is the one that ran."""
-    masks = run.masks
-    return structs.replace(proposal, path=masks.text(proposal.path), content=masks.text(proposal.content))

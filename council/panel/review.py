@@ -9,11 +9,9 @@ from council.core.memory import Answer
 from council.core.outcome import Failed, Outcome, Reviewed
 from council.core.verdict import Concern
 from council.panel.attempt import Attempt
-from council.panel.masks import Masks
 from council.panel.plan import Batch, Plan
 from council.panel.run import ActiveRun
 from council.panel.supervise import Supervisor, together
-from council.panel.tests_seat import masked_evidence
 from council.review.anchor import Code
 from council.review.briefs import Brief
 from council.review.evidence import is_reusable_run
@@ -37,7 +35,7 @@ async def review(
         batch = batches[index]
 
         def store(attempt: Attempt) -> None:
-            answer = _answer_of(attempt, new_answer(plan, batch.part), batch, code, run.masks)
+            answer = _answer_of(attempt, new_answer(plan, batch.part), batch, code)
             if answer.reviewed or answer.findings or answer.earlier:
                 with run.record.db.transaction():
                     run.record.lanes.save_answer(run.id, answer)
@@ -95,26 +93,19 @@ def _speaks_to(answer: Answer, concern: Concern) -> bool:
     return any(finding.answer == answer.id for finding in concern.findings)
 
 
-def _answer_of(attempt: Attempt, blank: Answer, batch: Batch, code: Code, masks: Masks) -> Answer:
+def _answer_of(attempt: Attempt, blank: Answer, batch: Batch, code: Code) -> Answer:
     """Fill in an answer from an attempt, with its quotes looked up and its credentials masked."""
     checked = attempt.checked
-    findings = []
-    for finding in checked.findings:
-        shown = masks.finding(code.anchor(finding))
-        findings.append(structs.replace(shown, seat=blank.seat, answer=blank.id, diff_sha=blank.diff_sha))
+    ids = {"seat": blank.seat, "answer": blank.id, "diff_sha": blank.diff_sha}
     asked_ids = {brief.concern.id for brief in batch.briefs}
-    replies = []
-    for reply in checked.earlier:
-        if reply.id in asked_ids:
-            replies.append(structs.replace(reply, reason=masks.text(reply.reason)))
-    return structs.replace(
+    answer = structs.replace(
         blank,
         reviewed=attempt.reviewed,
-        findings=tuple(findings),
-        earlier=tuple(replies),
-        summary=masks.text(checked.summary),
+        findings=tuple(structs.replace(code.anchor(finding), **ids) for finding in checked.findings),
+        earlier=tuple(reply for reply in checked.earlier if reply.id in asked_ids),
+        summary=checked.summary,
         unchecked=checked.unchecked,
-        evidence=masked_evidence(checked.evidence, masks),
+        evidence=checked.evidence,
         notes=checked.notes,
         read_nothing=checked.read_nothing,
         exit_code=attempt.end.exit_code,
@@ -122,3 +113,4 @@ def _answer_of(attempt: Attempt, blank: Answer, batch: Batch, code: Code, masks:
         seconds=attempt.end.seconds,
         transcript=attempt.transcript,
     )
+    return attempt.masks.within(answer)

@@ -6,12 +6,12 @@ from collections.abc import Awaitable, Callable, Iterator
 from typing import TypeVar
 
 from council.core import events
+from council.core.masks import Masks
 from council.core.memory import Run
 from council.core.policy import Policy
 from council.core.verdict import Gap
 from council.panel.clock import SeatClock
 from council.panel.context import Context
-from council.panel.masks import Masks
 from council.store.runs import EVERY_SEAT
 
 T = TypeVar("T")

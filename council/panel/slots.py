@@ -8,6 +8,7 @@ from typing import Any
 from council.config.places import data_folder
 from council.core.errors import Unavailable
 from council.core.seat import Seat
+from council.store.folders import make_private
 
 PARTS_AT_ONCE = 4  # within one run, for a seat with no `max_parallel`
 
@@ -29,7 +30,7 @@ def _take(seat: str, slots: int, held: contextlib.ExitStack) -> bool:
     folder = data_folder() / "slots"
     for number in range(slots):
         try:
-            folder.mkdir(parents=True, exist_ok=True)
+            make_private(folder)
             held.enter_context(filelock.FileLock(folder / f"{seat}.{number}.lock", timeout=0))
         except filelock.Timeout:
             continue

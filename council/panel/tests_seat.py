@@ -4,18 +4,15 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from msgspec import structs
-
 from council.config.places import config_folder
 from council.core.calls import Target
 from council.core.change import Change
-from council.core.evidence import Evidence, ReproducerWork
+from council.core.evidence import ReproducerWork
 from council.core.findings import Finding
 from council.core.seat import Seat
 from council.git.repo import Repo
 from council.git.submodules import read_submodule
 from council.panel.context import Context
-from council.panel.masks import Masks
 from council.review.evidence import failed_before
 from council.review.visible import visible
 
@@ -56,16 +53,6 @@ def target_of(
 def tree_ids(change: Change) -> list[str]:
     """Return the ids of the head's and the base's trees. A run of the tests holds for these alone."""
     return [tree.id() for tree in (change.tree, change.subject.base_tree) if tree]
-
-
-def masked_evidence(evidence: Evidence | None, masks: Masks) -> Evidence | None:
-    """Mask the credentials in the lines that the mutants edit."""
-    if evidence is None:
-        return None
-    mutants = []
-    for mutant in evidence.mutants:
-        mutants.append(structs.replace(mutant, old=masks.text(mutant.old), new=masks.text(mutant.new)))
-    return structs.replace(evidence, mutants=tuple(mutants))
 
 
 def how_tests_are_run(change: Change, seat: Seat) -> dict[str, str]:

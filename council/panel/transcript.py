@@ -5,8 +5,11 @@ from pathlib import Path
 
 from council.core import events
 from council.core.calls import MAX_OUTPUT_BYTES
+from council.core.masks import Masks
 from council.core.seat import Role
+from council.core.secrets import mask_secrets
 from council.panel.run import ActiveRun
+from council.store.folders import make_private
 from council.store.leftovers import Leftover
 from council.store.runs import prompt_file, words_file
 
@@ -17,13 +20,13 @@ _LONGEST_ACTIVITY = 200
 class _MaskedFile:
     """Appends to a file with credentials masked, even a credential that arrives in pieces."""
 
-    def __init__(self, run: ActiveRun, file: Path) -> None:
-        self._run = run
+    def __init__(self, run: ActiveRun, masks: Masks, file: Path) -> None:
+        self._run, self._masks = run, masks
         self._file = file
         self._held = b""  # a tail that may be the start of a credential
 
     def add(self, data: bytes) -> None:
-        masks = self._run.masks
+        masks = self._masks
         data = masks.raw(self._held + data)
         safe = len(data) - masks.unfinished(data)
         self._held = data[safe:]
@@ -41,23 +44,23 @@ class _MaskedFile:
 class Transcript:
     """The `Tap` that a driver reports to."""
 
-    def __init__(self, run: ActiveRun, seat: str, role: Role, name: str, prompt: str) -> None:
+    def __init__(self, run: ActiveRun, masks: Masks, seat: str, role: Role, name: str, prompt: str) -> None:
         self.bytes = 0  # of the answer's stream, without stderr
         self.overflowed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.path = run.record.runs.transcripts(run.id) / f"{name}.txt"
-        self._run = run
+        self._run, self._masks = run, masks
         self._seat = seat
         self._role = role
         self._total = 0
         self._unreported = 0
         self._activity: str | None = None
-        self._stdout = _MaskedFile(run, self.path)
-        self._stderr = _MaskedFile(run, self.path)
-        self._words = _MaskedFile(run, words_file(self.path))
+        self._stdout = _MaskedFile(run, masks, self.path)
+        self._stderr = _MaskedFile(run, masks, self.path)
+        self._words = _MaskedFile(run, masks, words_file(self.path))
         self._timer: asyncio.TimerHandle | None = None
         with run.record.db.faults():
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            prompt_file(self.path).write_bytes(run.masks.raw(prompt.encode(errors="replace")))
+            make_private(self.path.parent)
+            prompt_file(self.path).write_bytes(masks.raw(prompt.encode(errors="replace")))
             self.path.write_bytes(b"")
 
     def output(self, data: bytes, *, stderr: bool = False) -> None:
@@ -79,7 +82,7 @@ class Transcript:
             self._words.add(text.encode(errors="replace"))
 
     def activity(self, text: str) -> None:
-        self._activity = self._run.masks.text(text)[:_LONGEST_ACTIVITY]
+        self._activity = self._masks.text(text)[:_LONGEST_ACTIVITY]
         self._report_soon()
 
     def spawned(self, pid: int, started: float, token: str) -> None:
@@ -90,6 +93,11 @@ class Transcript:
         """Write what was held back, and report the output that has not been reported yet."""
         for file in (self._stdout, self._stderr, self._words):
             file.flush()
+        for path in (self.path, words_file(self.path)) if self._total else ():
+            with self._run.recording():  # a secret's form shows only once all of it is there
+                text = path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
+                if (masked := mask_secrets(text, is_whole=True)) != text:
+                    path.write_bytes(masked.encode(errors="surrogateescape"))
         if self._timer:
             self._timer.cancel()
             self._report()

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from council.core.digest import short
+from council.core.masks import Masks
 from council.core.memory import LaneState, Standing
 from council.core.verdict import Concern
 from council.forge.model import Sha
@@ -51,7 +52,7 @@ class State(Struct, frozen=True, kw_only=True, omit_defaults=True):
 def pack(state: State) -> str:
     """Return the state as text that fits in a comment."""
     payload = ""
-    for version in _ever_smaller(state):
+    for version in _ever_smaller(Masks().within(state)):
         payload = base64.b64encode(zlib.compress(msgspec.json.encode(version), 9)).decode()
         if len(payload) <= MAX_CHARACTERS:
             break

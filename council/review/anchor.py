@@ -8,6 +8,7 @@ from msgspec import structs
 from council.core.diff import FileDiff
 from council.core.findings import Finding
 from council.core.fingerprint import Prints
+from council.core.masks import Masks
 from council.core.scratch import paths_in_export
 from council.core.subject import Tree
 from council.review.file_text import FileText
@@ -22,15 +23,22 @@ _MAX_PREFIX_FOLDERS = 30
 class Code:
     """The text of a change, by file."""
 
-    def __init__(self, files: Sequence[FileDiff], tree: Tree | None, unread: Collection[str] = ()) -> None:
-        """`unread` are the paths of the files that seats are not shown."""
+    def __init__(
+        self,
+        files: Sequence[FileDiff],
+        tree: Tree | None,
+        unread: Collection[str] = (),
+        masks: Masks | None = None,
+    ) -> None:
+        """`unread` are the paths of the files that seats are not shown. With `masks`, the text is as models see it."""
         self.prints = Prints(files, unread)
-        self._tree = tree
+        self._tree = tree = masks.tree(tree) if masks else tree
+        self._masks = masks
         self._changed: dict[str, FileText] = {}
         self._unchanged: dict[str, FileText] = {}
         self._new_names: dict[str, str] = {}
         for file in files:
-            self._changed.setdefault(file.path, FileText(file.path, tree)).sections.append(file)
+            self._changed.setdefault(file.path, FileText(file.path, tree, masks)).diffs.append(file)
             if file.status == "renamed":
                 self._new_names[file.old_path] = file.path
 
@@ -38,6 +46,10 @@ class Code:
         """Correct the finding's path and line from its quote, and flag a quote that is nowhere."""
         if finding.path:
             finding = structs.replace(finding, path=self.resolve(finding.path))
+        if finding.quote and self._masks:  # a tool sees the real text
+            finding = structs.replace(
+                finding, quote=self._masks.file(finding.quote, finding.path, is_whole=False)
+            )
         if not finding.quote:
             return structs.replace(finding, quote_found=None)
         if finding.rule:

@@ -46,7 +46,7 @@ def read_claims(findings: Sequence[Finding]) -> list[Claim]:
 
     claims = []
     for finding, text, count in zip(findings, texts, counts, strict=True):
-        quote = (finding.quote or "")[:_MAX_TEXT]
+        quote = " ".join(finding.quoted_words)[:_MAX_TEXT]
         code = " ".join([quote, *_CODE.findall(text)])
         claim = Claim(
             finding=finding,

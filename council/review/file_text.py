@@ -6,6 +6,7 @@ from functools import cached_property
 from council.core.diff import FileDiff
 from council.core.digest import digest
 from council.core.encoding import decode
+from council.core.masks import Masks
 from council.core.subject import Tree
 from council.review.quotes import Listing, NumberedLine, Place, readings
 
@@ -13,10 +14,14 @@ from council.review.quotes import Listing, NumberedLine, Place, readings
 class FileText:
     """One file, as the diff shows it and as it is at the head. Each view of it is worked out once."""
 
-    def __init__(self, path: str, tree: Tree | None) -> None:
+    def __init__(self, path: str, tree: Tree | None, masks: Masks | None = None) -> None:
         self.path = path
-        self.sections: list[FileDiff] = []  # a change of type makes two
-        self._tree = tree
+        self.diffs: list[FileDiff] = []  # a change of type makes two
+        self._tree, self._masks = tree, masks
+
+    @cached_property
+    def sections(self) -> list[FileDiff]:
+        return list(map(self._masks.diff, self.diffs)) if self._masks else self.diffs
 
     @cached_property
     def content(self) -> bytes | None:

@@ -79,15 +79,11 @@ def claim(finding: Finding) -> Finding:
 
 def repeats(finding: Finding, concern: Concern) -> bool:
     """Return whether the finding is no more severe than the concern, and quotes the same code."""
-    quoted = _quoted_words(finding)
+    quoted = finding.quoted_words
     if not quoted or not reaches(concern.severity, finding.severity):
         return False
     alike = (other for other in concern.findings if finding.is_of_gone_tests or not other.is_of_gone_tests)
-    return any(other.path == finding.path and _quoted_words(other) == quoted for other in alike)
-
-
-def _quoted_words(finding: Finding) -> list[str]:
-    return (finding.quote or "").split()
+    return any(other.path == finding.path and other.quoted_words == quoted for other in alike)
 
 
 def _seed(findings: Sequence[Finding]) -> str:

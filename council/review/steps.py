@@ -31,6 +31,11 @@ def remedy(receipt: Receipt) -> str | None:
         return f"Raise {receipt.name}'s `timeout`, or set it to 0"
     if receipt.reason == "not_installed" and receipt.tool:
         return f"Install what {receipt.name} lacks"
+    if receipt.reason == "incomplete" and "bwrap: " in (receipt.evidence or ""):
+        mend = "Allow user namespaces for `bwrap`"
+        if "bwrap: execvp" in (receipt.evidence or ""):
+            mend = f"Have {receipt.name} start its program itself, with no wrapper or shim"
+        return f'{mend}, or set {receipt.name}\'s `scope` to "bounded"'
     if receipt.reason in _REMEDIES:
         return _REMEDIES[receipt.reason].format(seat=receipt.name)
     return None

@@ -49,6 +49,9 @@ class _BrokenTree:
             if file.is_file() and not file.is_symlink():
                 file.write_bytes(_NOT_CODE)
 
+    def rewritten(self, rewrite: Callable[[str, bytes], bytes]) -> Tree:
+        return _BrokenTree(self._tree.rewritten(rewrite), self._broken)
+
     def submodules(self) -> dict[str, str]:
         return self._tree.submodules()
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from council.core.errors import Unavailable
 from council.store import faults
+from council.store.folders import close_to_others, make_private
 
 VERSION = 3  # the number of migrations
 
@@ -14,6 +15,8 @@ def open_database(file: Path) -> sqlite3.Connection:
     """Connect to the record in `file`. It is safe for many processes to do this at once."""
     if not file.exists():
         _create(file)
+    for path in (file, file.parent / "backtest", file.parent / "transcripts"):
+        close_to_others(path)
     connection = _connect(file)
     try:
         if _checked_version(connection, file) < VERSION:
@@ -49,7 +52,7 @@ def _create(file: Path) -> None:
     """Build a new record under another name, and move it into place once it is whole."""
     import filelock
 
-    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_private(file.parent)
     draft = file.with_name(f"{file.name}.new")
     with filelock.FileLock(f"{file}.lock", timeout=faults.SECONDS_PER_TRY):
         if file.exists():

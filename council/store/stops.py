@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from council.core.digest import digest
 from council.store.database import Database
+from council.store.folders import make_private
 
 T = TypeVar("T")
 
@@ -71,8 +72,7 @@ class Stops:
     def _save(self, file: Path, value: object) -> None:
         """Replace a file in one step. A failure is an error, since a block that is not counted could loop."""
         with self._db.faults():
-            file.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            file.parent.mkdir(exist_ok=True)
+            make_private(file.parent)
             draft = file.with_suffix(f".{os.getpid()}")
             draft.write_bytes(msgspec.json.encode(value))
             draft.replace(file)

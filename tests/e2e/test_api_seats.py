@@ -176,7 +176,7 @@ def test_a_key_that_the_server_echoes_is_masked_everywhere(council, gate, server
     result = gate(step, api_key_env="SEAT_CREDS")
 
     assert [KEY in str(request.headers) for request in server.requests] == [True] * 4
-    assert "[masked]" in result.out
+    assert "[masked:" in result.out
     assert KEY not in result.out + result.err
 
     record = [file for file in (repo.path / ".git" / "council").rglob("*") if file.is_file()]

@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from council.core.secrets import MARKER
 from tests.support.codes import FAIL, INCONCLUSIVE, INTERRUPTED, PASS, STALE
 from tests.support.council import BLOCKER, wait_until
 
@@ -212,11 +213,11 @@ def test_a_seat_gets_only_its_own_variables_and_their_values_are_masked(council,
     assert env["MY_KEY"] == secret
     assert "GITHUB_TOKEN" not in env
     assert "OPENAI_API_KEY" not in env
-    assert "key [masked]" in result.out
+    assert "key [masked:" in result.out
 
     kept = [file.read_bytes() for file in (repo.path / ".git" / "council").rglob("*") if file.is_file()]
 
-    assert any(b"using [masked]" in data for data in kept)
+    assert any(b"using [masked:" in data for data in kept)
     assert not any(secret.encode() in data for data in kept)
 
 
@@ -227,7 +228,7 @@ def test_a_credential_that_is_split_between_events_is_masked_in_the_readable_tra
     council.gate(env={"MY_KEY": "hunter2-0123456789"})
     [words] = (repo.path / ".git" / "council").rglob("*.words.txt")
 
-    assert words.read_text() == "I found [masked] in hun"
+    assert MARKER.sub("*", words.read_text()) == "I found * in hun"
 
 
 def test_an_unbounded_seat_reads_the_pinned_head_and_a_patch_makes_it_bounded(council, repo):

@@ -4,7 +4,7 @@ import re
 from typing import cast
 
 from council.core.findings import Finding, Severity
-from council.core.secrets import mask_tokens
+from council.core.secrets import mask_secrets
 from council.drivers.rules.hits import Hit
 from council.drivers.rules.parser import SgNode
 from council.drivers.rules.rule import Rule
@@ -21,7 +21,7 @@ def finding_for(rule: Rule, hit: Hit, side: Side, added: set[int]) -> Finding:
         numbers = [min(side.lines)]
     line = min(added.intersection(numbers), default=numbers[0])
     # A line of a key is recognised by the header above it, so the whole hit is masked at once.
-    masked = mask_tokens("\n".join(side.lines[number] for number in numbers)).split("\n")
+    masked = mask_secrets("\n".join(side.lines[number] for number in numbers)).split("\n")
     return Finding(
         severity=cast(Severity, rule.severity),
         title=_fill(rule.message, hit.match) or rule.id,
@@ -39,7 +39,7 @@ def _fill(template: str, match: SgNode | None) -> str:
     text = template.strip()
     if match is not None:
         text = _METAVARIABLE.sub(lambda variable: _matched_code(match, variable[1]) or variable[0], text)
-    return mask_tokens(text)
+    return mask_secrets(text)
 
 
 def _matched_code(match: SgNode, name: str) -> str | None:
