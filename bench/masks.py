@@ -39,7 +39,8 @@ def timed(method):
 for name in ("text", "within", "raw", "unfinished", "file", "diff", "listed"):
     setattr(Masks, name, timed(getattr(Masks, name)))
 from council.cli.main import exit_code
-exit_code(sys.argv[1:])
+from council.core.interrupt import Interrupt
+assert exit_code(sys.argv[1:], Interrupt()) == 0
 print(inside / sum(os.times()[:4]), file=sys.stderr)
 """
 
@@ -92,9 +93,8 @@ def main() -> None:
             shares.append(share_of_a_gate(clone, Path(folder)))
     read, with_masks = map(sum, zip(*counts, strict=True))
     print(f"{with_masks} of {read} commits have a mask; the target is at most one false one in 500")
-    print(
-        f"Masking takes {statistics.median(shares):.1%} of a gate, and at most {max(shares):.1%}; the target is under 5%"
-    )
+    median, most = statistics.median(shares), max(shares)
+    print(f"Masking takes {median:.1%} of a gate, and at most {most:.1%}; the target is under 5%")
 
 
 if __name__ == "__main__":

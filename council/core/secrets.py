@@ -66,7 +66,8 @@ class _Format:
             if MARKER.fullmatch(secret) or re.search(_data()["placeholder"], secret):
                 continue
             if self.name == "password" and (
-                re.fullmatch(_data()["no_password"], secret) or match[0].startswith(f"://{secret}:")
+                re.fullmatch(_data()["no_password"], re.sub(r"(?<=.)%[0-9A-F]{2}", "", secret))
+                or match[0].startswith(f"://{secret}:")
             ):
                 continue
             before = text[max(match.start() - _NEAR, 0) : match.start()].rpartition("\n")[2]

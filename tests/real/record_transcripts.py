@@ -10,6 +10,7 @@ from unittest import mock
 
 from msgspec.structs import replace
 
+from council.drivers.command.confine import codex_files
 from tests.real.agent_clis import (
     PACKAGES,
     WITH_A_FAILING_BWRAP,
@@ -59,6 +60,9 @@ def record(cli, case, steps, programs, namespace):
         seat, tap = preset(cli), Recorder()
         breaker = BREAKERS.get(case, ())
         seat = replace(seat, command=(*namespace.prefix, *breaker, *seat.command, *server.flags(cli)))
+        installed = codex_files(programs / cli)  # the prefix hides it from the placeholder
+        unbounded = tuple(word.replace("{codex_files}", installed) for word in seat.args.unbounded)
+        seat = replace(seat, args=replace(seat.args, unbounded=unbounded))
         with mock.patch.dict(os.environ, bare_environment(Path(root)), clear=True):
             os.environ.update(server.connect(programs, Path.home()))
             os.chdir(root)
