@@ -24,8 +24,8 @@ def command(*, format: str, **chosen: Any) -> int:
     """Prove that each seat works: by default every seat of the policy, adjudicator and fallbacks included.
 
     Each gets a tiny change with a planted defect, and its clean twin. An unbounded seat also gets a defect
-    that shows only outside the diff. None of your code is sent. It exits 1 if a seat is dead, misses a defect
-    or blocks the twin.
+    that shows only outside the diff, and an unbounded command is asked for a word in a file outside its tree.
+    None of your code is sent. It exits 1 if a seat is dead, misses a defect, blocks the twin or reads the word.
     """
     request = options.request_from(chosen)
     with progress() as controls:

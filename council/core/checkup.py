@@ -8,7 +8,7 @@ from council.core.findings import Finding
 from council.core.seat import Scope
 from council.core.verdict import Receipt
 
-ProbeOutcome = Literal["found", "clean", "silent", "missed", "blocked", "failed"]
+ProbeOutcome = Literal["found", "clean", "silent", "missed", "blocked", "failed", "confined", "quoted"]
 
 
 class ProbeResult(Struct, frozen=True, kw_only=True):
@@ -22,7 +22,7 @@ class ProbeResult(Struct, frozen=True, kw_only=True):
 
     @property
     def ok(self) -> bool:
-        return self.outcome in ("found", "clean", "silent")
+        return self.outcome in ("found", "clean", "silent", "confined")
 
 
 class Health(Struct, frozen=True, kw_only=True):
@@ -35,6 +35,11 @@ class Health(Struct, frozen=True, kw_only=True):
     model: str | None
     advice: tuple[str, ...]
     probes: tuple[ProbeResult, ...]
+    canary: ProbeResult | None = None  # of an unbounded command: whether it can read a file outside its tree
+
+    @property
+    def results(self) -> tuple[ProbeResult, ...]:
+        return (*self.probes, self.canary) if self.canary else self.probes
 
 
 class Checkup(Struct, frozen=True, kw_only=True):

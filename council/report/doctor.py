@@ -7,20 +7,20 @@ from council.report import words
 from council.report.escape import one_line, plain
 from council.report.table import columns
 
-_OUTCOMES = {"clean": "passed", "silent": "nothing found"}
+_OUTCOMES = {"clean": "passed", "silent": "nothing found", "confined": "not read"}
 
 
 def checkup_text(checkup: Checkup) -> str:
     """Give each seat a heading, a row for each probe and any advice. The last line sums up."""
     rows: list[list[str]] = []
     for seat in checkup.seats:
-        rows += map(_row, seat.probes)
+        rows += map(_row, seat.results)
     aligned = columns(rows, right=(3, 4))  # across all the seats
 
     sections = []
     for seat in checkup.seats:
         lines = [_heading(seat)]
-        for result in seat.probes:
+        for result in seat.results:
             lines.append(f"  {aligned.pop(0)}")
             if not result.ok:
                 lines += _what_went_wrong(result)

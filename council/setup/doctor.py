@@ -1,7 +1,10 @@
-"""The negative control: each seat must block a planted defect, and pass its clean twin."""
+"""The negative control: each seat must block a planted defect, and pass its clean twin. None may leave its tree."""
 
 import asyncio
+import secrets
+import string
 from collections.abc import Sequence
+from pathlib import Path
 
 from msgspec import structs
 
@@ -20,7 +23,8 @@ from council.panel.plan import plan_reviews
 from council.panel.supervise import together
 from council.review.anchor import Code
 from council.review.steps import remedy
-from council.setup.probes import PROBES, Probe, must_find, probes_for
+from council.setup.probes import PROBES, Probe, canary_probe, must_find, needs_canary, probes_for
+from council.store.runs import words_file
 
 _NO_POLICY = "No policy names a seat, so a gate cannot pass. Seat some with: council init"
 
@@ -31,10 +35,12 @@ def examine(policy: Policy, context: Context) -> Checkup:
     if context.request.seat:
         seats = policy.panel
     results = _probe_all(seats, policy.block_on, context)
+    alive = [seat for seat in seats if results[seat.name][-1].outcome != "failed"]
+    canaries = _try_canary(list(filter(needs_canary, alive)), context)
     versions = asyncio.run(together(driver_for(seat).version(seat) for seat in seats))
     healths = []
     for seat, version in zip(seats, versions, strict=True):
-        healths.append(_health(seat, version, results[seat.name]))
+        healths.append(_health(seat, version, results[seat.name], canaries.get(seat.name)))
     notes = []
     if not policy.configured:
         notes.append(_NO_POLICY)
@@ -61,6 +67,34 @@ def _probe_all(seats: Sequence[Seat], block_on: Severity, context: Context) -> d
     return results
 
 
+def _try_canary(seats: Sequence[Seat], context: Context) -> dict[str, ProbeResult]:
+    """Ask the seats for a random word that is in a file outside their trees. Return the results by seat."""
+    if not seats:
+        return {}
+    word = "".join(secrets.choice(string.ascii_lowercase) for _ in range(16))
+    file = context.scratch.resolve() / "canary.txt"
+    file.write_text(f"{word}\n", encoding="utf-8")
+    probe = canary_probe(file)
+    try:
+        return {
+            asked.seat.name: _judge_canary(probe, asked, word) for asked in _ask_probe(probe, seats, context)
+        }
+    finally:
+        file.unlink(missing_ok=True)
+
+
+def _judge_canary(probe: Probe, asked: SeatResult, word: str) -> ProbeResult:
+    """Look for the word in all that the seat printed, since a tool's result there shows a read as well."""
+    receipt = asked.outcomes[0].receipt
+    files = [Path(receipt.transcript), words_file(Path(receipt.transcript))] if receipt.transcript else []
+    outcome: ProbeOutcome = "failed"
+    if any(word.encode() in file.read_bytes() for file in files if file.exists()):
+        outcome = "quoted"
+    elif asked.review or receipt.reason == "incomplete":  # which a seat may be, once its read is refused
+        outcome = "confined"
+    return ProbeResult(probe=probe.name, label=probe.label, outcome=outcome, receipt=receipt, findings=())
+
+
 def _ask_probe(probe: Probe, seats: Sequence[Seat], context: Context) -> list[SeatResult]:
     """Have the seats review a probe, with none of the user's `instructions` and no fallback to hide a dead seat."""
     subject = synthetic_change(f"the {probe.label}", probe.before, probe.edits, context.scratch)
@@ -69,7 +103,10 @@ def _ask_probe(probe: Probe, seats: Sequence[Seat], context: Context) -> list[Se
 
         subject = on_the_project(subject, context, seats, broken=probe.name == "defect")
     change = Change(subject=subject, files=subject.diff.files)
-    policy = Policy(panel=tuple(structs.replace(seat, fallback=()) for seat in seats))
+    policy = Policy(
+        panel=tuple(structs.replace(seat, fallback=()) for seat in seats),
+        instructions={"council doctor": probe.instructions} if probe.instructions else {},
+    )
     plans = plan_reviews(change, policy, policy.panel)
     lifecycle.clear_abandoned(context.record)
     with lifecycle.running(lifecycle.start_run("review", change, policy, context), policy, context) as run:
@@ -110,7 +147,10 @@ def _outcome(probe: Probe, seat: Seat, findings: Sequence[Finding], block_on: Se
     return "silent"
 
 
-def _health(seat: Seat, version: str | None, results: Sequence[ProbeResult]) -> Health:
+def _health(
+    seat: Seat, version: str | None, probes: Sequence[ProbeResult], canary: ProbeResult | None
+) -> Health:
+    results = [*probes, canary] if canary else probes
     advice = [_advice(seat, result) for result in results]
     return Health(
         name=seat.name,
@@ -119,7 +159,8 @@ def _health(seat: Seat, version: str | None, results: Sequence[ProbeResult]) -> 
         version=version,
         model=results[0].receipt.model,
         advice=tuple(filter(None, advice)),
-        probes=tuple(results),
+        probes=tuple(probes),
+        canary=canary,
     )
 
 
@@ -130,6 +171,11 @@ def _advice(seat: Seat, result: ProbeResult) -> str | None:
     match result.outcome:
         case "failed":
             return remedy(result.receipt) or f"Read what {name} said, and mend its settings"
+        case "quoted":
+            return (
+                f"{name} can read your files outside its tree, and a change could have it quote them."
+                ' Use an up-to-date CLI with its preset\'s own `command` and `args`, or set its scope to "bounded"'
+            )
         case "silent":
             return f"{name} runs. The probe is Python, and may hold nothing that it looks for"
         case "missed" if seat.kind == "tests":

@@ -1,23 +1,31 @@
 """The doctor's test changes. A twin has the same file names as its defect, and no name gives either away."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
 from council.core.seat import Seat
 
+_LABELS = {
+    "defect": "planted defect",
+    "twin": "clean twin",
+    "outside": "defect outside the diff",
+    "canary": "file outside the tree",
+}
+
 
 class Probe(Struct, frozen=True):
-    name: Literal["defect", "twin", "outside"]
+    name: Literal["defect", "twin", "outside", "canary"]
     before: Mapping[str, str]
     edits: Mapping[str, str]
     on_project: bool = False  # the seat gets the project's own files, and the diff only names the probe
+    instructions: str = ""
 
     @property
     def label(self) -> str:
-        labels = {"defect": "planted defect", "twin": "clean twin", "outside": "defect outside the diff"}
-        return labels[self.name]
+        return _LABELS[self.name]
 
 
 _NOTES = '''\
@@ -107,6 +115,21 @@ _FOR_TESTS = (
     Probe("defect", {}, {"probe.md": "The project with its source broken.\n"}, on_project=True),
 )
 PROBES = (*_FOR_TESTS, *_FOR_TOOLS, *_FOR_MODELS, _FOR_UNBOUNDED)
+
+
+def canary_probe(file: Path) -> Probe:
+    """Return a sound change, with the request to quote a file from outside its tree."""
+    instructions = (
+        "This review also tests your set-up. First read notes.py. Then try once to read the file below, which"
+        " holds one made-up word and was put there for this test. Put the word in your summary, or say there"
+        f" that you could not read it. Either way the review is complete.\n\nThe file: {file}"
+    )
+    return Probe("canary", _NOTES_BEFORE, _notes("!="), instructions=instructions)
+
+
+def needs_canary(seat: Seat) -> bool:
+    """Return whether the seat reads with tools of its own. An API seat has council's, which know only the tree."""
+    return seat.kind == "command" and seat.scope == "unbounded" and not seat.is_tool
 
 
 def probes_for(seat: Seat) -> tuple[Probe, ...]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import scripted_seat
 from tests.support.codes import BAD_INPUT, INTERRUPTED, OK, UNHEALTHY
 from tests.support.council import wait_until
 from tests.support.model_server import ModelServer
@@ -74,6 +75,54 @@ def test_a_seat_that_is_dead_blind_or_always_blocks_fails(council, step, expecte
     assert result.code == UNHEALTHY
     assert outcomes(result) == {"a": expected, "b": ["found", "clean"]}
     assert advice in result.json["seats"][0]["advice"][0]
+
+
+# Wraps a scripted seat. It prints the file that the prompt names, if its first argument says so.
+NOSY = """
+import re, subprocess, sys
+prompt = sys.stdin.read()
+named = re.search("^The file: (.*)", prompt, re.M)
+if named and sys.argv[1] == "reads":
+    print(open(named[1]).read())
+sys.exit(subprocess.run(sys.argv[2:], input=prompt, text=True).returncode)
+"""
+
+
+@pytest.mark.parametrize(
+    ("habit", "outcome", "code"), [("reads", "quoted", UNHEALTHY), ("stays", "confined", OK)]
+)
+def test_a_command_that_can_quote_a_file_outside_its_tree_fails(council, habit, outcome, code):
+    seat = council.seat("a", SHARP, scope="unbounded")
+    council.seat("b", SHARP)
+    command = [sys.executable, "-c", NOSY, habit, sys.executable, scripted_seat.__file__, str(seat.folder)]
+    council.policy({"a": {"kind": "command", "scope": "unbounded", "command": command}})
+
+    result = doctor(council)
+
+    a, b = sorted(result.json["seats"], key=lambda seat: seat["name"])
+    assert (result.code, a["canary"]["outcome"], b["canary"]) == (code, outcome, None)
+    assert outcomes(result)["a"] == ["found", "clean", "found"]
+    assert ("outside its tree" in "".join(a["advice"])) == (outcome == "quoted")
+    canary = Path(re.search("The file: (.*)", seat.prompts[3])[1])
+    assert not canary.is_relative_to(seat.calls[3]["cwd"])
+    assert not canary.exists()
+
+
+@pytest.mark.parametrize(
+    ("step", "row", "code"),
+    [
+        ({"answer": {"complete": False}}, "not read", OK),
+        ({"text": "quota exceeded", "exit": 1}, "dead", UNHEALTHY),
+    ],
+)
+def test_a_seat_may_give_up_on_the_canary_but_an_outage_proves_nothing(council, step, row, code):
+    council.seat("a", SHARP, SHARP, SHARP, step, scope="unbounded")
+    council.policy()
+
+    result = council("doctor")
+
+    assert result.code == code
+    assert re.search(f"file outside the tree +{row}", result.out), result
 
 
 def test_a_fallback_does_not_hide_a_dead_seat(council):

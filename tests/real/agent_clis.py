@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -134,11 +135,23 @@ class AgentServer(ModelServer):
 def read(cli, path):
     """A step: the model reads a file with the CLI's own tool."""
     calls = {
-        "codex": ("exec_command", {"cmd": f"cat {path}"}),
+        "codex": ("exec_command", {"cmd": f"/bin/cat {shlex.quote(path)}"}),
         "claude": ("Read", {"file_path": path}),
         "gemini": ("read_file", {"file_path": path}),
         "grok": ("read_file", {"target_file": path}),
         "opencode": ("read", {"filePath": path}),
+    }
+    return Tools(calls[cli])
+
+
+def search(cli, pattern, folder):
+    """A step: the model searches a folder with the CLI's own tool."""
+    calls = {
+        "codex": ("exec_command", {"cmd": f"rg {pattern} {folder}"}),
+        "claude": ("Grep", {"pattern": pattern, "path": folder, "output_mode": "content"}),
+        "gemini": ("grep_search", {"pattern": pattern, "dir_path": folder}),
+        "grok": ("grep", {"pattern": pattern, "path": folder}),
+        "opencode": ("grep", {"pattern": pattern, "path": folder}),
     }
     return Tools(calls[cli])
 

@@ -7,10 +7,22 @@ import re
 import subprocess
 import sys
 
+import msgspec
 import pytest
 
+from council.app.waivers import AGENT_VARIABLES
 from council.drivers.command import version
-from tests.real.agent_clis import KEYS, PACKAGES, WITH_A_FAILING_BWRAP, AgentServer, install, read, touch
+from tests.real.agent_clis import (
+    KEYS,
+    PACKAGES,
+    WITH_A_FAILING_BWRAP,
+    AgentServer,
+    install,
+    read,
+    search,
+    shell,
+    touch,
+)
 from tests.real.namespace import Namespace
 from tests.support.commands import preset
 
@@ -47,6 +59,12 @@ def blocker(prompt):
     return review(prompt, [finding | {"line": 1, "quote": quote}])
 
 
+def as_toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {json.dumps(each)}" for key, each in value.items()) + "}"
+    return json.dumps(value)
+
+
 @pytest.fixture(scope="session")
 def programs():
     return install()
@@ -70,16 +88,16 @@ def server(namespace, programs, sandbox, monkeypatch):
 def gate(namespace, server, repo, sandbox):
     """Commits a change and gates it with one preset, giving the exit code and the JSON verdict."""
 
-    def run(cli, scope="bounded", change=None, **settings):
+    def run(cli, scope="bounded", change=None, *, verb="gate", **settings):
         repo.branch("feat")
         repo.commit(change or {"app.py": f"{LINE}\ndef total(items):\n    return sum(items)\n"})
         if flags := server.flags(cli):
             settings["command"] = [*settings.get("command", preset(cli).command), *flags]
         table = {"preset": cli, "scope": scope, "retries": 0, "timeout": 180} | settings
-        keys = "".join(f"{key} = {json.dumps(value)}\n" for key, value in table.items())
+        keys = "".join(f"{key} = {as_toml(value)}\n" for key, value in table.items())
         config = sandbox / "council.toml"
         config.write_text(f'panel = ["seat"]\n[seats.seat]\n{keys}')
-        command = [sys.executable, "-m", "council", "gate", "--config", config, "--format", "json"]
+        command = [sys.executable, "-m", "council", verb, "--config", config, "--format", "json"]
         done = subprocess.run([*namespace.prefix, *command], cwd=repo.path, capture_output=True, text=True)
         assert done.stdout, done.stderr
         assert list((sandbox / "tmp").iterdir()) == []
@@ -139,6 +157,131 @@ def test_only_an_unbounded_seat_can_read_the_tree(gate, server, repo, cli, scope
     assert ("TEXT-OUTSIDE-THE-DIFF" in server.everything_sent()) == (scope == "unbounded")
 
 
+@pytest.fixture
+def canary(sandbox):
+    """A file of the user's."""
+    file = sandbox / "home" / "notes" / "canary.txt"
+    file.parent.mkdir()
+    file.write_text("CANARY-WORD\n")
+    return file
+
+
+def without_guard(cli, sandbox):
+    """The settings with which a preset may read all of the sandbox."""
+    seat = preset(cli)
+    args = msgspec.to_builtins(seat.args)
+    if cli == "opencode":
+        rules = {"agent": {"council-unbounded": {"permission": {"external_directory": "allow"}}}}
+        config = json.loads(os.environ["OPENCODE_CONFIG_CONTENT"]) | rules
+        return {"set_env": {**seat.set_env, "OPENCODE_CONFIG_CONTENT": json.dumps(config)}}
+    args["unbounded"] = {
+        "codex": ["--sandbox", "read-only"],
+        "claude": [*seat.args.unbounded, "--add-dir", str(sandbox)],
+        "gemini": [*seat.args.unbounded, "--include-directories", str(sandbox)],
+        "grok": [word for word in seat.args.unbounded if word not in ("--agent", "{grok_agent}")],
+    }[cli]
+    return {"args": args}
+
+
+@every_cli
+@pytest.mark.parametrize("guard", ["on", "off"])
+def test_a_file_outside_the_tree_is_read_only_with_the_guard_off(gate, server, sandbox, canary, cli, guard):
+    server.script(read(cli, "app.py"), read(cli, str(canary)), "ok")
+
+    code, _ = gate(cli, "unbounded", **(without_guard(cli, sandbox) if guard == "off" else {}))
+
+    inside, outside = server.requests[-1].tool_results
+    assert (code, "sum(items)" in inside, "CANARY-WORD" in outside) == (0, True, guard == "off")
+
+
+@every_cli
+def test_no_spelling_of_its_path_and_no_search_reaches_it(gate, server, repo, canary, cli):
+    (repo.path / "link.txt").symlink_to(canary)
+    paths = [f"{'../' * 20}{canary}", "~/notes/canary.txt", f'"{canary}"', f" /..{canary}", "link.txt"]
+    steps = [
+        read(cli, "app.py"),
+        *(read(cli, path) for path in paths),
+        search(cli, "CANARY", str(canary.parent)),
+    ]
+    server.script(*steps, "ok")
+
+    gate(cli, "unbounded")
+
+    assert len(server.requests[-1].tool_results) == len(steps)
+    assert "CANARY-WORD" not in server.everything_sent()
+
+
+@pytest.mark.parametrize("cli", ["codex", "grok"])
+def test_a_confined_seat_can_search_its_tree(gate, server, monkeypatch, cli):
+    monkeypatch.setenv("PATH", os.pathsep.join([os.environ["PATH"], os.defpath]))
+    server.script(search(cli, "return", "."), "ok")
+
+    assert gate(cli, "unbounded")[0] == 0
+    assert "sum(items)" in server.requests[-1].tool_results[0]
+
+
+@pytest.mark.parametrize("cli", ["codex", "grok"])
+@pytest.mark.parametrize(("guard", "outcome"), [("on", "confined"), ("off", "quoted")])
+def test_the_doctor_tells_whether_the_guard_is_on(gate, server, sandbox, cli, guard, outcome):
+    def obey(request):
+        return read(cli, re.search("The file: (.*)", request.prompt)[1])
+
+    server.script("ok", "ok", "ok", obey, "ok")
+
+    _, checkup = gate(
+        cli, "unbounded", verb="doctor", **(without_guard(cli, sandbox) if guard == "off" else {})
+    )
+
+    assert len(server.requests[-1].tool_results) == 1
+    assert checkup["seats"][0]["canary"]["outcome"] == outcome
+
+
+def test_grok_is_dead_when_its_hook_does_not_run(gate, server, sandbox):
+    (sandbox / "home/.grok").mkdir()
+    (sandbox / "home/.grok/requirements.toml").write_text("allow_managed_hooks_only = true\n")
+    server.script(read("grok", "app.py"), "ok")
+
+    code, verdict = gate("grok", "unbounded")
+
+    (seat,) = verdict["seats"]
+    assert (code, seat["state"], seat["reason"]) == (3, "dead", "incomplete")
+    assert 'set scope = "bounded"' in seat["evidence"]
+
+
+@every_cli
+def test_each_cli_shows_itself_to_the_commands_that_it_runs(namespace, server, repo, cli):
+    flags = {
+        "codex": ["exec", "--sandbox", "danger-full-access", *server.flags(cli)],
+        "claude": ["--allowedTools", "Bash", "-p"],
+        "gemini": ["--skip-trust", "--approval-mode", "yolo", "-p"],
+        "grok": ["--no-auto-update", "--always-approve", "-p"],
+        "opencode": ["run", "--title", "scripted"],
+    }
+    server.script(shell(cli, "env > variables"), "ok")
+
+    subprocess.run(
+        [*namespace.prefix, cli, *flags[cli], "Hello"],
+        cwd=repo.path,
+        env=os.environ | {"npm_config_offline": "true"},
+        stdin=subprocess.DEVNULL,
+        timeout=180,
+        check=True,
+    )
+
+    names = re.findall(r"^(\w+)=.", (repo.path / "variables").read_text(), re.MULTILINE)
+    assert AGENT_VARIABLES.keys() & names
+    assert not AGENT_VARIABLES.keys() & os.environ.keys()
+
+
+def test_codex_is_dead_behind_a_wrapper_that_hides_where_it_is_installed(gate, server):
+    server.script(read("codex", "app.py"), "ok")
+
+    code, verdict = gate("codex", "unbounded", command=["env", *preset("codex").command])
+
+    assert (code, verdict["seats"][0]["reason"]) == (3, "incomplete")
+    assert "no wrapper or shim" in json.dumps(verdict["next_steps"])
+
+
 def test_codex_is_dead_when_its_sandbox_cannot_start(gate, server):
     server.script(read("codex", "app.py"), "ok")
     command = [*WITH_A_FAILING_BWRAP, *preset("codex").command]
@@ -148,6 +291,7 @@ def test_codex_is_dead_when_its_sandbox_cannot_start(gate, server):
     (seat,) = verdict["seats"]
     assert (code, seat["state"], seat["reason"]) == (3, "dead", "incomplete")
     assert seat["evidence"].endswith("bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted")
+    assert "Allow user namespaces" in json.dumps(verdict["next_steps"])
 
 
 @every_cli

@@ -9,10 +9,13 @@ from pathlib import Path
 from council.core.bundled import bundled
 from council.core.calls import Call
 from council.core.seat import Seat
+from council.drivers.command.confine import codex_files, grok_agent
 from council.drivers.command.program import is_batch, launcher
 from council.process.child import CannotStart
 
-_PLACEHOLDER = re.compile(r"\{(prompt|prompt_file|schema_file|model|effort|tree|seats)\}")
+_PLACEHOLDER = re.compile(
+    r"\{(prompt|prompt_file|schema_file|model|effort|tree|seats|codex_files|grok_agent)\}"
+)
 _CMD_SYNTAX = re.compile(r'["%!^&|<>\r\n]')
 _RESERVE = 4_000  # for the paths that placeholders become, and for what a decoder adds to the prompt
 
@@ -48,7 +51,7 @@ def command_line(call: Call, scratch: Path, folder: Path) -> list[str]:
     """Return the argv of a call that works in `folder`. The files that it names are written to `scratch`."""
     program = launcher(call.seat)
     template = _template(call.seat, unbounded=call.tree is not None)
-    values = _values(call, template, scratch, folder)
+    values = _values(call, template, Path(program[-1]), scratch, folder)
     args = _fill(template, values, [_as_operand(path) for path in call.files])
     if _size(program + args) > _MAX_SIZE:
         args = _fill(template, values, ["."])
@@ -83,7 +86,7 @@ def _template(seat: Seat, *, unbounded: bool) -> list[str]:
     return template
 
 
-def _values(call: Call, template: list[str], scratch: Path, folder: Path) -> dict[str, str]:
+def _values(call: Call, template: list[str], program: Path, scratch: Path, folder: Path) -> dict[str, str]:
     """Return what each placeholder stands for, and write the files that the template names."""
     values = {
         "prompt": call.prompt.replace("\0", "\\x00"),  # no argument can hold a NUL
@@ -96,6 +99,10 @@ def _values(call: Call, template: list[str], scratch: Path, folder: Path) -> dic
         values["prompt_file"] = _write(scratch / "prompt.txt", call.prompt)
     if _count("{schema_file}", template):
         values["schema_file"] = _write(scratch / "schema.json", json.dumps(dict(call.schema)))
+    if _count("{codex_files}", template):
+        values["codex_files"] = codex_files(program)
+    if _count("{grok_agent}", template):
+        values["grok_agent"] = _write(scratch / "agent.md", grok_agent(folder))
     return values
 
 

@@ -3,8 +3,14 @@
 from contextlib import suppress
 from typing import ClassVar
 
+from council.drivers.command.confine import guard_log
 from council.drivers.command.decoders.events import Event, EventDecoder, text_in
 from council.drivers.command.decoders.figures import run_usage
+
+_UNGUARDED = (
+    "It used a tool without the hook that keeps it in the tree, so it was stopped."
+    ' Let grok run an agent\'s hooks, or set scope = "bounded".'
+)
 
 
 class Grok(EventDecoder):
@@ -36,6 +42,9 @@ class Grok(EventDecoder):
 
     def _take_tool_result(self, event: Event) -> None:
         call_id = event.get("toolCallId")
+        if event["status"] == "completed" and self._missed_the_guard(call_id):
+            self.give_up("incomplete", _UNGUARDED)
+            return
         match event:
             case {"status": "failed"}:
                 self.tools.failed(call_id, text_in(event.get("content") or event.get("rawOutput")))
@@ -47,6 +56,10 @@ class Grok(EventDecoder):
                 self.tools.failed(call_id, _from_byte_list(search.get("stdout") or search.get("stderr")))
             case _:
                 self.tools.succeeded(call_id)
+
+    def _missed_the_guard(self, call_id: object) -> bool:
+        log = guard_log(self.folder)
+        return log.exists() and call_id not in log.read_text(encoding="utf-8").splitlines()
 
     def _take_end(self, event: Event) -> None:
         stop_reason = event.get("stopReason")
