@@ -25,7 +25,7 @@ _AFTER_A_VALUE = lazy_pattern(r"\s+#|;\s|\s(?:&&|\|\|?)\s|\s*$")
 _NO_VALUE = lazy_pattern(
     r"|true|false|yes|no|on|off|null|[|>][+-]?|[\[\]{},\s]+|\$\{\w+\}|\$[A-Z_]+", re.IGNORECASE
 )
-_COMMAND = lazy_pattern(r"\$\([\w./-]+(?: .*)?\)|`[\w./-]+ .*`")
+_COMMAND = lazy_pattern(r"\$\([\w./-]++(?: .{0,300})?\)|`[\w./-]++ .{0,300}`")
 _WORD = lazy_pattern(r"[\w+/=!@$%^&*~.-]{8,}")
 _RANDOM = lazy_pattern(r"(?=.*\d)(?=.*[A-Za-z])[^.]*|[A-Za-z0-9+/=]{20,}")
 

@@ -53,6 +53,7 @@ class Masks:
         """The values are those of this process's variables, and of any file of credentials among `files`."""
         self._seats, self._files, self._is_unmasked = list(seats), files, is_unmasked
         self._more: set[str] = set()
+        self._clean: set[tuple[str, int]] = set()
         self._diffs: dict[int, tuple[FileDiff, FileDiff]] = {}
 
     def also_of(self, tree: Tree | None) -> "Masks":
@@ -127,13 +128,18 @@ class Masks:
         return tree and tree.rewritten(self._content)
 
     def _content(self, path: str, data: bytes) -> bytes:
+        if (path, hash(data)) in self._clean:  # each seat and each attempt gets a copy of its own
+            return data
         text = data.decode(errors="surrogateescape")
         if b"\0" in data[:1000] and is_wide((decoded := decode(data[:4000])).encoding) and decoded.encoding:
             text = data.decode(decoded.encoding, errors="replace")
         elif b"\0" in data and credentials.kind_of(path) and not self._is_unmasked(path):
             return marker("file", text).encode()
         masked = self.file(text, path)
-        return data if masked == text else masked.encode(errors="surrogateescape")
+        if masked != text:
+            return masked.encode(errors="surrogateescape")
+        self._clean.add((path, hash(data)))
+        return data
 
     def _hunk(self, hunk: Hunk, paths: tuple[str, str]) -> Hunk:
         """Each side is masked as one text, since a key is known by the header above it."""

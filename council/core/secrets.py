@@ -15,6 +15,7 @@ MARKER = lazy_pattern(r"\[(masked|image):([a-z0-9-]+):[0-9a-f]+\]")
 # A token starts a word, unless what precedes it is an escape such as `\n` or `%3D`.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 _MAY_BE_GUESSED = 20  # characters
+_LONGEST_KEY = 16_000
 _NEAR = 300  # characters of its line on each side of a match
 
 _ARMOR = r"-----{} (?:[A-Z0-9]+ ){{0,3}}PRIVATE KEY(?: BLOCK)?-----"
@@ -101,7 +102,7 @@ def mask_secrets(text: str, *, is_whole: bool = False) -> str:
     """Return the text with a marker for each secret. Unless it `is_whole`, it may be cut from the middle of a key."""
     if "PRIVATE KEY" in text:
         text = _replace(text, sorted(_keys_in(text), key=re.Match.start), _mask_key)
-        text = _replace(text, list(_KEY_TAIL.finditer(text)), _mask_key)
+        text = _replace(text, list(_key_tails_in(text)), _mask_key)
     if not is_whole and len(text) >= 64:
         text = _BODY_LINE.sub(lambda line: marker("private-key", line[0]), text)
     for each in _formats_in(text):
@@ -116,6 +117,14 @@ def count_lines_like_a_keys(text: str) -> int:
 def _keys_in(text: str) -> Iterator[re.Match[str]]:
     yield from _KEY.finditer(text)
     yield from (key for key in _SHORT_KEY.finditer(text) if not re.search(_data()["placeholder"], key[1]))
+
+
+def _key_tails_in(text: str) -> Iterator[re.Match[str]]:
+    """Yield the ends of keys whose beginning is cut off."""
+    start = 0
+    for footer in re.finditer(_END, text):
+        yield from _KEY_TAIL.finditer(text, max(start, footer.start() - _LONGEST_KEY), footer.end())
+        start = footer.end()
 
 
 def _mask_key(body: str) -> str:
