@@ -5,7 +5,6 @@ from typing import Literal
 from msgspec import UNSET, Struct, UnsetType
 
 from council.core.evidence import Evidence, FailedTest, Trial
-from council.core.secrets import MARKER
 
 Severity = Literal["P0", "P1", "P2", "P3"]
 
@@ -33,9 +32,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     tests: tuple[FailedTest, ...] | UnsetType = UNSET  # of a tests seat: those that must pass to clear it
 
     @property
-    def quoted_words(self) -> list[str]:
-        """The words of its quote. Records hold markers both with and without a type, so all count as one."""
-        return MARKER.sub("[masked]", self.quote or "").split()
+    def plain_quote(self) -> str:
+        return " ".join((self.quote or "").split())
 
     @property
     def is_of_gone_tests(self) -> bool:

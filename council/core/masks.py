@@ -17,7 +17,7 @@ from council.core.encoding import decode, is_wide
 from council.core.findings import Masked
 from council.core.patterns import lazy_pattern
 from council.core.seat import Seat
-from council.core.secrets import MARKER, count_lines_like_a_keys, marker, mask_secrets, may_hold_secrets
+from council.core.secrets import MARKER, are_lines_of_a_key, marker, mask_secrets, may_hold_secrets
 from council.core.subject import Tree
 
 T = TypeVar("T")
@@ -25,15 +25,18 @@ T = TypeVar("T")
 _SECRET_NAME = lazy_pattern(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|AUTH|_PAT)(_|$)", re.I)
 _URL_PASSWORD = lazy_pattern(r"://[^/\s:@]*:([^/\s@]+)@")
 _LONG_BASE64 = lazy_pattern(r"[A-Za-z0-9+/]{64}")
+_LIKE_A_PASSWORD = lazy_pattern(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[\w+=!@#%^*-]{12,}")
 _SHORTEST = 6  # a shorter value is a switch, and masking it would garble ordinary text
 _LONGEST_HEADING = (
     78  # git cuts the line that it puts after a hunk's numbers, and half a secret is not recognised
 )
 # Its type must say that it is a picture, and so must its first bytes. SVG can hold a script, and stays.
+_FIRST_BYTES = r"(?:iVBORw0KGgo|/9j/|R0lGOD|UklGR)(?=.{200})"
 _PICTURE = lazy_pattern(
-    r'(image/(png|jpe?g|gif|webp)(?:;base64,|"\s*:\s*"))'
-    r"((?:iVBORw0KGgo|/9j/|R0lGOD|UklGR)(?=.{200})(?:[A-Za-z0-9+/=]++|\\n)++)"
+    rf'(image/(png|jpe?g|gif|webp)(?:;base64,|("\s*:\s*")))'
+    rf'({_FIRST_BYTES}(?(3)(?:[A-Za-z0-9+/=]++|\\n)++(?=")|[A-Za-z0-9+/]++=*))'
 )
+_END_OF_A_KEY = lazy_pattern(r" (?:[A-Za-z]{16,}|(?=.*[\d+/=])[A-Za-z0-9+/]+=*)\r?")
 # The fields of findings, concerns and verdicts in which people, models and tests write.
 _WRITTEN = (
     *("title", "detail", "quote", "fix", "code", "reason", "reasons", "summary", "notes", "gaps", "evidence"),
@@ -91,7 +94,7 @@ class Masks:
     def file(self, text: str, *paths: str | None, is_whole: bool = True) -> str:
         """Mask the text of a file that has, or has had, these paths. Its pictures go too."""
         if "image/" in text:
-            text = _PICTURE.sub(lambda found: found[1] + marker(found[2], found[3], "image"), text)
+            text = _PICTURE.sub(lambda found: found[1] + marker(found[2], found[4], "image"), text)
         names = [path for path in paths if path and not self._is_unmasked(path)]
         if any(paths) and not names:
             return text
@@ -104,9 +107,10 @@ class Masks:
         if id(file) not in self._diffs:
             paths = (file.path, file.old_path)
             masked = file
-            if any(map(credentials.kind_of, set(paths))) or self._may_hide(
-                file.text(), may_be_cut=file.status != "added"
-            ):
+            is_suspect = any(map(credentials.kind_of, set(paths))) or any(
+                _END_OF_A_KEY.fullmatch(hunk.header.partition(" @@")[2]) for hunk in file.hunks
+            )
+            if is_suspect or self._may_hide(file.text(), may_be_cut=file.status != "added"):
                 masked = structs.replace(file, hunks=tuple(self._hunk(hunk, paths) for hunk in file.hunks))
             self._diffs[id(file)] = file, masked
         return self._diffs[id(file)][1]
@@ -144,18 +148,22 @@ class Masks:
     def _hunk(self, hunk: Hunk, paths: tuple[str, str]) -> Hunk:
         """Each side is masked as one text, since a key is known by the header above it."""
         body = list(hunk.body)
-        for sign in "-+":
+        for sign, path in zip("+-", paths, strict=True):
             rows = [index for index, row in enumerate(hunk.body) if row[:1] in (sign, " ", "")]
             lines = [hunk.body[index][1:] for index in rows]
             text = "\n".join(lines)
-            is_mid_key = hunk.old_start > 1 and "-----" not in text and count_lines_like_a_keys(text) > 2
-            masked = self.file(text, *paths, is_whole=not is_mid_key).split("\n")
+            is_mid_key = hunk.old_start > 1 and "-----" not in text and are_lines_of_a_key(lines[:3])
+            masked = self.file(text, path, is_whole=not is_mid_key).split("\n")
             for index, line, shown in zip(rows, lines, masked, strict=bool(rows)):
                 if shown != line:
                     body[index] = hunk.body[index][0] + shown
         numbers, fence, heading = hunk.header.partition(" @@")
         is_cut = len(heading.encode(errors="replace")) >= _LONGEST_HEADING and may_hold_secrets(heading)
-        if is_cut or self.file(heading, *paths, is_whole=False) != heading:
+        if (
+            is_cut
+            or _END_OF_A_KEY.fullmatch(heading)
+            or self.file(heading, *paths, is_whole=False) != heading
+        ):
             heading = ""
         return structs.replace(hunk, header=numbers + fence + heading, body=tuple(body))
 
@@ -185,7 +193,13 @@ class Masks:
     @cached_property
     def _values_for_code(self) -> list[tuple[str, str]]:
         """A password such as "postgres" is also a word of the code, and masking must hide none."""
-        return [pair for pair in self._values if credentials.is_no_word(pair[0])]
+        own = _credentials(self._seats)
+        values = [pair for pair in self._values if pair[0] in own and credentials.is_no_word(pair[0])]
+        # The author chooses what a file of credentials holds, so that hides no more than a string like a password.
+        for value, mask in self._values:
+            if _LIKE_A_PASSWORD.fullmatch(value):
+                values += [(f"{quote}{value}{quote}", f"{quote}{mask}{quote}") for quote in "'\""]
+        return values
 
     def _values_in(self, path: str, text: str) -> set[str]:
         values = set()

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from typing import Any
 
@@ -67,7 +67,7 @@ class _Format:
             if MARKER.fullmatch(secret) or re.search(_data()["placeholder"], secret):
                 continue
             if self.name == "password" and (
-                re.fullmatch(_data()["no_password"], re.sub(r"(?<=.)%[0-9A-F]{2}", "", secret))
+                re.fullmatch(_data()["no_password"], re.sub(r"%[0-9A-F]{2}", "", secret))
                 or match[0].startswith(f"://{secret}:")
             ):
                 continue
@@ -110,8 +110,18 @@ def mask_secrets(text: str, *, is_whole: bool = False) -> str:
     return text
 
 
-def count_lines_like_a_keys(text: str) -> int:
-    return len(_BODY_LINE.findall(text))
+def are_lines_of_a_key(lines: Sequence[str]) -> bool:
+    return bool(lines) and all(map(_BODY_LINE.search, lines))
+
+
+def is_same_text(one: str, other: str) -> bool:
+    """Return whether two texts are equal. Older records hold a bare `[masked]`, which stands for any marker."""
+    has_a_bare_one = "[masked]" in one + other
+    return one == other or (has_a_bare_one and without_ids(one) == without_ids(other))
+
+
+def without_ids(text: str) -> str:
+    return MARKER.sub("[masked]", text)
 
 
 def _keys_in(text: str) -> Iterator[re.Match[str]]:

@@ -185,7 +185,7 @@ class Concern(Struct, frozen=True, kw_only=True):
     def claims(self) -> frozenset[tuple[Severity, str]]:
         """What its findings say, without their wording where they quote code."""
         return frozenset(
-            (each.severity, " ".join(each.quoted_words or each.title.split())) for each in self.findings
+            (each.severity, each.plain_quote or " ".join(each.title.split())) for each in self.findings
         )
 
     @property

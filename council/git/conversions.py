@@ -13,7 +13,9 @@ from council.git.process import Git, as_lines
 from council.git.repo import Repo
 
 _ATTRIBUTES = ("filter", "ident", "working-tree-encoding")
-_ENCRYPTING = r"^filter\..*(crypt|sops|vault|secret|gpg|strongbox|redact).*\.(clean|process)$"
+_ENCRYPTING = (
+    r"^filter\.(.*(crypt|cipher|sops|vault|secret|gpg|strongbox|redact).*|(.*[-_])?r?age)\.(clean|process)$"
+)
 _SUBMODULE = "160000"
 _LFS_POINTER = re.compile(rb"version https://\S+\noid sha256:([0-9a-f]{64})\nsize \d+\n")
 

@@ -47,9 +47,7 @@ class Code:
         if finding.path:
             finding = structs.replace(finding, path=self.resolve(finding.path))
         if finding.quote and self._masks:  # a tool sees the real text
-            finding = structs.replace(
-                finding, quote=self._masks.file(finding.quote, finding.path, is_whole=False)
-            )
+            finding = structs.replace(finding, quote=self._masks.file(finding.quote, finding.path))
         if not finding.quote:
             return structs.replace(finding, quote_found=None)
         if finding.rule:

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from council.core.findings import Finding
 from council.core.patterns import lazy_pattern
+from council.core.secrets import without_ids
 from council.review.terms import term_of, terms, words
 
 _MAX_TEXT = 2000  # a defect is stated well before this; the rest would only cost time
@@ -46,7 +47,7 @@ def read_claims(findings: Sequence[Finding]) -> list[Claim]:
 
     claims = []
     for finding, text, count in zip(findings, texts, counts, strict=True):
-        quote = " ".join(finding.quoted_words)[:_MAX_TEXT]
+        quote = without_ids(finding.quote or "")[:_MAX_TEXT]
         code = " ".join([quote, *_CODE.findall(text)])
         claim = Claim(
             finding=finding,

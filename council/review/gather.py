@@ -9,6 +9,7 @@ from msgspec import structs
 from council.core.digest import digest
 from council.core.findings import Finding, reaches
 from council.core.memory import Answer
+from council.core.secrets import is_same_text
 from council.core.verdict import Concern
 
 NewConcernId = Callable[[str], str]  # from a seed to an id that is unique in the record
@@ -79,11 +80,11 @@ def claim(finding: Finding) -> Finding:
 
 def repeats(finding: Finding, concern: Concern) -> bool:
     """Return whether the finding is no more severe than the concern, and quotes the same code."""
-    quoted = finding.quoted_words
+    quoted = finding.plain_quote
     if not quoted or not reaches(concern.severity, finding.severity):
         return False
     alike = (other for other in concern.findings if finding.is_of_gone_tests or not other.is_of_gone_tests)
-    return any(other.path == finding.path and other.quoted_words == quoted for other in alike)
+    return any(other.path == finding.path and is_same_text(other.plain_quote, quoted) for other in alike)
 
 
 def _seed(findings: Sequence[Finding]) -> str:

@@ -6,6 +6,7 @@ from council.core.errors import CouncilError
 from council.core.findings import Severity, reaches
 from council.core.memory import WaiverEntry
 from council.core.policy import Policy
+from council.core.secrets import is_same_text
 from council.core.subject import Pin
 from council.core.verdict import Concern, Waiver
 
@@ -32,4 +33,4 @@ def covers(entry: WaiverEntry, concern: Concern) -> bool:
 
 
 def _was_seen(claim: tuple[Severity, str], seen: Iterable[tuple[Severity, str]]) -> bool:
-    return any(text == claim[1] and reaches(severity, claim[0]) for severity, text in seen)
+    return any(is_same_text(text, claim[1]) and reaches(severity, claim[0]) for severity, text in seen)

@@ -32,10 +32,8 @@ def test_a_stream_holds_back_what_may_be_the_start_of_a_credential(monkeypatch):
 @pytest.mark.parametrize(
     ("path", "kind"),
     [
-        *(
-            (path, "credentials")
-            for path in (".env", "api/.env.local", "PROD.ENV", ".aws/credentials", "k/id_rsa")
-        ),
+        *((path, "variables") for path in (".env", "api/.env.local", "PROD.ENV")),
+        *((path, "credentials") for path in (".aws/credentials", "k/id_rsa")),
         *((path, "settings") for path in (".npmrc", "home/.kube/config", "tls/server.pem")),
         *(
             (path, None)

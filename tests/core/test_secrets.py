@@ -66,7 +66,7 @@ def test_a_key_is_masked_whole_or_in_an_excerpt(text, masked):
         ("password", "correct-horse-battery", 'f"mongodb+srv://ana@shop:{}@{{host}}"'),
         ("password", "Xk29fjq8Lm", '"Server=db;User Id=sa;Password={};Encrypt=true"'),
         ("password", "Xk29fjq8Lm", '"Pwd={}; Server=db"'),
-        ("password", "Xk29 fjq8", "Data Source=db; Password = '{}';"),
+        ("password", "Xk29 fjq8", "Data Source=db; Password = '{}'; Encrypt=true"),
         ("password", "Xk29(fj/q8", "Driver={{ODBC}};Server=db;PWD={{{}}}"),
         ("password", "Xk29fjq8Lm", '"host=db dbname=shop password={} sslmode=require"'),
         ("password", "Xk29fjq8Lm", "jdbc:mysql://db/shop?user=app&password={}"),

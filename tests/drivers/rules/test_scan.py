@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from council.core.diff import FileDiff
 from council.core.findings import Scan, Skipped
 from council.core.seat import Seat
+from council.core.secrets import without_ids
 from council.drivers import rules
 from tests.support.changes import Files, change
 
@@ -186,7 +187,7 @@ def test_a_file_that_does_not_parse_is_listed_and_still_searched():
 def test_another_language_is_listed_and_still_searched_for_secrets():
     result = scan("app.rb", f"TOKEN = '{TOKEN}'\n")
 
-    assert [finding.quoted_words for finding in result.findings] == [["TOKEN", "=", "'ghp_[masked]'"]]
+    assert [without_ids(finding.quote) for finding in result.findings] == ["TOKEN = 'ghp_[masked]'"]
     assert result.unchecked == (Skipped("app.rb", "no rule covers its language"),)
 
 
@@ -194,7 +195,7 @@ def test_a_replaced_line_of_a_key_is_masked():
     before = "-----BEGIN PRIVATE" + f" KEY-----\n{'Ab1' * 20}\nq7Zx\n-----END PRIVATE KEY-----\n"
     (finding,) = scan("key.pem", before.replace("q7Zx", "mT4v"), before).findings
 
-    assert (finding.rule, finding.line, finding.quoted_words) == ("private-key", 3, ["[masked]"])
+    assert (finding.rule, finding.line, without_ids(finding.quote)) == ("private-key", 3, "[masked]")
 
 
 def test_a_file_that_the_tree_lacks_is_listed_and_its_hunks_are_searched():
