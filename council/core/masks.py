@@ -193,7 +193,7 @@ class Masks:
     @cached_property
     def _values_for_code(self) -> list[tuple[str, str]]:
         """A password such as "postgres" is also a word of the code, and masking must hide none."""
-        own = _credentials(self._seats)
+        own = {value for value in _credentials(self._seats) if "\n" not in value}  # no line may move
         values = [pair for pair in self._values if pair[0] in own and credentials.is_no_word(pair[0])]
         # The author chooses what a file of credentials holds, so that hides no more than a string like a password.
         for value, mask in self._values:

@@ -94,7 +94,9 @@ def test_its_values_are_masked_and_its_keys_and_code_are_not(path, text, shown):
     assert Masks().file(masked, path) == masked
 
 
-@pytest.mark.parametrize(("value", "is_masked"), [("postgres", False), ("p0stgres-x9", True)])
+@pytest.mark.parametrize(
+    ("value", "is_masked"), [("postgres", False), ("p0stgres-x9", True), ("two\nlines-of-2", False)]
+)
 def test_a_variables_value_is_masked_in_code_unless_it_is_a_word(monkeypatch, value, is_masked):
     monkeypatch.setenv("DB_PASSWORD", value)
 
