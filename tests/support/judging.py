@@ -18,6 +18,9 @@ class DictTree:
     def read(self, path):
         return self.files[path].encode() if path in self.files else None
 
+    def rewritten(self, rewrite):
+        return DictTree({path: rewrite(path, self.read(path)).decode() for path in self.files})
+
 
 def diff_of(before, after):
     """The parsed diff between two {path: text} dicts."""
