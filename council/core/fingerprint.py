@@ -7,10 +7,12 @@ the code by. One entry may be several prints with spaces between them, and then 
 
 import hashlib
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from council.core.diff import FileDiff, Hunk
@@ -20,6 +22,7 @@ from council.core.verdict import Concern
 _TELLING = 18  # characters. A shorter line, such as `return None`, is known only with its neighbours.
 _MOST_LINES = 8  # that stand for a finding which cites no changed line
 _MOST_EDITS = 50  # that stand for a fix
+_NUMBER = attrgetter("number")
 _LAYOUT = re.compile(r"\s(?:#|//)\s.*|[\s,;]")
 _PYTHON_LAYOUT = re.compile(r"\s#\s.*|[\s,;]")
 _REMARK = re.compile(r"[#*]|/[/*]")
@@ -74,17 +77,20 @@ class Prints:
 
     def paths_with(self, fingerprint: Iterable[str]) -> list[str]:
         """Return the files that have any of this code."""
-        wanted = set(" ".join(fingerprint).split())
-        paths = [line.path for line in self.lines if not wanted.isdisjoint((line.copy, *line.prints))]
-        return list(dict.fromkeys([*paths, *(path for path, whole in self.files.items() if whole in wanted)]))
+        paths = (
+            path for each in " ".join(fingerprint).split() for path in self._paths_by_print.get(each, ())
+        )
+        return sorted(set(paths), key=list(self.files).index)
 
     def at(self, path: str | None, number: int | None, quote: str | None = None) -> tuple[str, ...]:
         """Return the fingerprint of a place: the changed lines that are cited, or else those around them."""
         lines = self._by_path.get(path or "", [])
         chosen = _quoted(lines, number, quote) or [
-            line for line in lines if line.number == number and line.copy[0] != "-"
+            line for line in _around(lines, number or 0, 1) if line.copy[0] != "-" and number
         ]
         if not chosen and lines and number:
+            middle = bisect_left(lines, number, key=_NUMBER)
+            lines = lines[max(middle - _MOST_LINES, 0) : middle + _MOST_LINES]
             lines = sorted(lines, key=lambda line: abs(line.number - number))
             chosen = [line for line in lines if line.hunk == lines[0].hunk][:_MOST_LINES]
         if chosen:
@@ -105,10 +111,20 @@ class Prints:
 
     @cached_property
     def _by_path(self) -> dict[str, list[ChangedLine]]:
+        """Each file's lines, in the order of their numbers."""
         by_path: dict[str, list[ChangedLine]] = {}
-        for line in self.lines:
+        for line in sorted(self.lines, key=_NUMBER):
             by_path.setdefault(line.path, []).append(line)
         return by_path
+
+    @cached_property
+    def _paths_by_print(self) -> dict[str, tuple[str, ...]]:
+        paths: dict[str, tuple[str, ...]] = {whole: (path,) for path, whole in self.files.items()}
+        for line in self.lines:
+            for each in (line.copy, *line.prints):
+                if line.path not in (known := paths.get(each, ())):
+                    paths[each] = (*known, line.path)
+        return paths
 
 
 def touching(path: str) -> str:
@@ -185,15 +201,20 @@ def _quoted(lines: Sequence[ChangedLine], number: int | None, quote: str | None)
     found = []
     for row in rows if lines else ():
         text = _bare(lines[0].path, row).lstrip("+-")
-        holders = [line for line in lines if text and text in line.text]
-        added = [
-            line
-            for line in holders
-            if line.copy[0] != "-" and abs(line.number - (number or line.number)) < len(rows)
-        ]
-        removed = [line for line in holders if line.copy[0] == "-"]
-        found += sorted(added or removed, key=lambda line: abs(line.number - (number or 0)))[:1]
+        near = _around(lines, number, len(rows)) if number else lines
+        holders = [line for line in near if line.copy[0] != "-" and text and text in line.text]
+        if text and not holders:
+            holders = [line for line in lines if line.copy[0] == "-" and text in line.text]
+        found += sorted(holders, key=lambda line: abs(line.number - (number or 0)))[:1]
     return found
+
+
+def _around(lines: Sequence[ChangedLine], number: int, distance: int) -> Sequence[ChangedLine]:
+    """Return those of a file's lines that are less than `distance` from a number."""
+    first, end = (
+        bisect_left(lines, each, key=_NUMBER) for each in (number - distance + 1, number + distance)
+    )
+    return lines[first:end]
 
 
 def _bare(path: str | None, text: str) -> str:
