@@ -26,7 +26,7 @@ class Conversions(NamedTuple):
     newly_chosen: set[bytes]  # by the change itself
     from_base: set[bytes]
     in_lfs: set[bytes]  # those of `from_base` that Git LFS stores
-    filtered: set[bytes]  # and those that pass through any other filter
+    filtered: set[bytes]  # by the base, through any other filter, whatever the change asks for
 
 
 class _Attribute(NamedTuple):
@@ -43,8 +43,6 @@ def read_conversions(git: Git, objects: Objects, base: str, files: Sequence[byte
     """Compare the conversions that the working tree asks for with those that `base` asked for."""
     conversions = Conversions(set(), set(), set(), set())
     in_working_tree = _read_attributes(git, files)
-    if not in_working_tree:
-        return conversions
     objects.need_trees(base)
     git_at_base = git.with_env(GIT_INDEX_FILE=str(objects.folder / "base"))
     git_at_base.run("read-tree", base)

@@ -218,6 +218,16 @@ class TestWhatIsLeftOut:
         assert [each["path"] for each in result.json["not_reviewed"]] == listed
         assert "b/keys.vault" not in seat.prompts[0]
 
+    @pytest.mark.parametrize("attributes", ["", "app.py ident\n"])
+    def test_so_is_one_whose_encryption_the_change_takes_away(self, council, repo, seat, attributes):
+        repo.commit(use_a_cipher(repo) | {"keys.vault": "plain"})
+        repo.write({".gitattributes": attributes, "keys.vault": "the words inside", "app.py": CHANGE})
+
+        result = council.gate("--worktree")
+
+        assert "the words inside" not in seat.prompts[0]
+        assert [each["path"] for each in result.json["not_reviewed"]] == ["keys.vault"]
+
     def test_so_is_one_whose_encryption_the_change_itself_asks_for(self, council, repo, seat):
         repo.write(use_a_cipher(repo) | {"keys.vault": "plain"})
 
