@@ -86,7 +86,8 @@ def marker(kind: str, text: str, what: str = "masked") -> str:
 def find_tokens(text: str) -> Iterator[tuple[int, int]]:
     """The span of each token, with its prefix."""
     spans = {match.span() for each in _formats_in(text) if each.is_token for match in each.find(text)}
-    return iter(sorted(dict(sorted(spans)).items()))
+    furthest_end = dict(sorted(spans))  # of the tokens that start at one place, the longest stays
+    return iter(furthest_end.items())
 
 
 def find_private_keys(text: str) -> Iterator[tuple[int, int]]:

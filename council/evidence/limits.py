@@ -15,12 +15,12 @@ from pathlib import Path
 import psutil
 
 from council.core.seat import Seat
+from council.process.processes import GONE
 from council.process.waiting import in_thread
 
 _MB = 2**20
 _PAUSE = 0.2  # the least seconds between two looks
 _REST = 50  # times as long as a look or a walk through the folders took, before the next
-_GONE = (psutil.Error, OSError)
 
 
 class Limits:
@@ -51,7 +51,7 @@ class Limits:
         elif self._has_filled_the_disk(processes):
             self.passed = f"{seat.max_disk_mb:,} MB on disk, the seat's max_disk_mb"
         for process in processes if self.passed else ():
-            with suppress(*_GONE):
+            with suppress(*GONE):
                 process.kill()
         return time.thread_time() - began
 
@@ -77,7 +77,7 @@ def _memory(processes: Collection[psutil.Process], *, exact: bool) -> int:
     """The quick sum counts a shared page once for each process."""
     total = 0
     for process in processes:
-        with suppress(*_GONE):
+        with suppress(*GONE):
             use = process.memory_full_info() if exact and psutil.LINUX else process.memory_info()
             total += getattr(use, "pss", use.rss)
     return total

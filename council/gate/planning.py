@@ -44,7 +44,7 @@ class GatePlan(Struct, frozen=True, kw_only=True):
 
     @property
     def panel(self) -> list[Seat]:
-        """The seats that are asked. With nothing to review, only a tests seat is, if its P1 is still open."""
+        """The seats that are asked. With nothing to review, only a tests seat is, if it has an open concern."""
         return [seat for seat in self.policy.panel if seat.name in self.seats]
 
     @property

@@ -270,11 +270,8 @@ class StillRepo(Repo):
 
     def merge_base(self, *commits: str) -> str | None:
         is_usual = len(commits) == 2 and self._default and commits[0] == self._default.sha
-        return (
-            self._line_to(commits[1])[-1]
-            if is_usual and self._line_to(commits[1])
-            else super().merge_base(*commits)
-        )
+        line = self._line_to(commits[1]) if is_usual else []
+        return line[-1] if line else super().merge_base(*commits)
 
     def commits_between(self, start: str, head: str, most: int) -> list[str]:
         line = self._line_to(head)

@@ -111,9 +111,8 @@ class Snapshot:
             with suppress(OSError):
                 now = (self._repo.root / name).stat() if os.fsencode(name) in names else None
                 then = int(seconds) * 10**9 + int(nanoseconds)
-                if (
-                    now and now.st_mtime_ns == then and int(size) in (0, now.st_size)
-                ):  # 0 where git doubts the time
+                # The size is 0 where git doubts the time.
+                if now and now.st_mtime_ns == then and int(size) in (0, now.st_size):
                     unchanged.add(os.fsencode(name))
         return unchanged
 

@@ -19,7 +19,7 @@ TOKEN_VARIABLE = "COUNCIL_ATTEMPT"
 
 _GRACE = 1.0  # seconds between being asked to end and being killed
 _PATIENCE = 5.0  # a process stuck in the kernel must not hold up the gate
-_GONE = (psutil.Error, OSError)
+GONE = (psutil.Error, OSError)
 
 if sys.platform == "linux":
     import resource
@@ -52,7 +52,7 @@ def start_time(pid: int) -> float | None:
     """Return when a process started, or None if there is none with this pid."""
     try:
         return psutil.Process(pid).create_time()
-    except _GONE:
+    except GONE:
         return None
 
 
@@ -95,7 +95,7 @@ def leftovers(leader: int, started: float, token: str) -> list[str]:
     _wait_for(members)
     command_lines = []
     for process in filter(_is_alive, members):
-        with contextlib.suppress(*_GONE):
+        with contextlib.suppress(*GONE):
             command_lines.append(" ".join(process.cmdline()))
     return command_lines
 
@@ -104,7 +104,7 @@ def _relatives_by_process(pids: set[int], started: float) -> dict[psutil.Process
     """Return each live process with the pids that tie it to others: its own, its parent's and its session's."""
     relatives = {}
     for pid in pids:
-        with contextlib.suppress(*_GONE):
+        with contextlib.suppress(*GONE):
             process = psutil.Process(pid)
             if sys.platform == "win32":
                 relatives[process] = {pid}
@@ -143,13 +143,13 @@ def _members(
 def _has_token(process: psutil.Process, token: str) -> bool:
     try:
         return _has_limit(process.pid, token) or process.environ().get(TOKEN_VARIABLE) == token
-    except _GONE:
+    except GONE:
         return False
 
 
 def _signal_and_wait(members: set[psutil.Process], send: Callable[[psutil.Process], None]) -> None:
     for process in members:
-        with contextlib.suppress(*_GONE):
+        with contextlib.suppress(*GONE):
             send(process)
     _wait_for(members)
 
@@ -164,5 +164,5 @@ def _wait_for(members: set[psutil.Process]) -> None:
 def _is_alive(process: psutil.Process) -> bool:
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except _GONE:
+    except GONE:
         return False
